@@ -1,0 +1,139 @@
+"""The simulated device: what it can hold, how it casts and indexes, and a count of the traffic to and from it."""
+
+import dataclasses
+
+import numpy as np
+
+SCALARS = (bool, int, float, complex, np.generic)
+
+
+@dataclasses.dataclass
+class Copies:
+    to_device: int = 0
+    to_host: int = 0
+    syncs: int = 0
+
+    def reset(self):
+        self.to_device = self.to_host = self.syncs = 0
+
+
+class Device:
+    def __init__(self, device=None):
+        self.id = int(device or 0)
+
+    def __int__(self):
+        return self.id
+
+    def __eq__(self, other):
+        return isinstance(other, Device) and other.id == self.id
+
+    def __hash__(self):
+        return self.id
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        pass
+
+    def use(self):
+        return self
+
+    def synchronize(self):
+        pass
+
+
+class OnDevice:
+    """Holds a NumPy array out of NumPy's sight. Each namespace has a subclass with its own `_copies`."""
+
+    __slots__ = ("__weakref__", "_values")
+
+    @classmethod
+    def _wrap(cls, values):
+        require_supported(values.dtype)
+        array = object.__new__(cls)
+        array._values = values
+        return array
+
+
+def is_bfloat16(dtype):
+    return dtype.type.__name__ == "bfloat16"
+
+
+def require_supported(dtype):
+    if dtype.char not in "?bhilqBHILQefdFD" and not is_bfloat16(dtype):
+        raise ValueError(f"Unsupported dtype {dtype}")
+
+
+def cast(values, dtype, order="K", copy=True):
+    """`astype`, with floats saturating in integer types and NaN giving 0."""
+    dtype = np.dtype(dtype)
+    with np.errstate(all="ignore"):
+        if dtype.kind not in "iu" or values.dtype.kind in "biu":
+            return values.astype(dtype, order=order, copy=copy)
+        limits, wide = np.iinfo(dtype), values.astype(np.float64)
+        result = wide.astype(dtype, order=order)
+    result[wide >= limits.max] = limits.max
+    result[wide <= limits.min] = limits.min
+    result[np.isnan(wide)] = 0
+    return result
+
+
+def index_array(indices, copies):
+    """CuPy uploads a list or a host array that is used as an index."""
+    if isinstance(indices, OnDevice):
+        values = indices._values
+    else:
+        values = np.asarray(indices)
+        if isinstance(indices, list | tuple) and not values.size:
+            values = values.astype(np.int32)
+        copies.to_device += not isinstance(indices, SCALARS)
+    if values.dtype.kind not in "biu":
+        raise IndexError(f"arrays used as indices must be of integer or boolean type (actual: {values.dtype})")
+    return values
+
+
+def wrap_around(indices, size):
+    return np.asarray(indices.astype(np.int64) % size) if size else indices
+
+
+def host_key(key, shape, copies):
+    """The NumPy index that selects what CuPy would. It holds an ellipsis, so it never gives a scalar."""
+    parts = [_index_part(part, copies) for part in (key if isinstance(key, tuple) else (key,))]
+    if not any(part is ... for part in parts):
+        parts.append(...)
+    spans = [_axes_indexed(part) for part in parts]
+    axis = 0
+    for position, part in enumerate(parts):
+        if isinstance(part, np.ndarray) and part.dtype != bool and axis < len(shape):
+            parts[position] = wrap_around(part, shape[axis])
+        axis += max(len(shape) - sum(spans), 0) if part is ... else spans[position]
+    return tuple(parts)
+
+
+def _index_part(part, copies):
+    if isinstance(part, slice):
+        bounds = (part.start, part.stop, part.step)
+        return slice(*[int(bound) if isinstance(bound, OnDevice) else bound for bound in bounds])
+    if part is None or part is ... or (isinstance(part, int | np.integer) and not isinstance(part, bool)):
+        return part
+    return index_array(part, copies)
+
+
+def _axes_indexed(part):
+    if part is None or part is ...:
+        return 0
+    return part.ndim if isinstance(part, np.ndarray) and part.dtype == bool else 1
+
+
+def assign(target, key, value):
+    """`target[key] = value`, where the first of duplicate indices wins. On a GPU any may; in NumPy the last does."""
+    if isinstance(value, np.ndarray):
+        value = cast(value, target.dtype)
+    if not any(isinstance(part, np.ndarray) for part in key):
+        target[key] = value
+        return
+    positions = np.arange(target.size).reshape(target.shape)[key]
+    spread = np.empty(positions.shape, target.dtype)
+    spread[...] = value
+    target.flat[positions.ravel()[::-1]] = spread.ravel()[::-1]
