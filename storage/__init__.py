@@ -1,0 +1,1 @@
+"""Checkpoint and TFRecord files, as plain arrays and bytes."""
