@@ -10,6 +10,7 @@ import numpy as np
 
 if TYPE_CHECKING:
     from opwright.graph.tensor import Tensor
+    from opwright.opdefs.dtypes import String
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 _Scalar_co = TypeVar("_Scalar_co", bound=np.generic, covariant=True)
@@ -40,6 +41,8 @@ Ints: TypeAlias = (
     | int
     | Sequence[Nested[Union[int, "np.integer[Any]", "Tensor[np.int32]", "Tensor[np.int64]"]]]
 )
+
+Strings: TypeAlias = Union["Tensor[String]", Array["String | np.bytes_ | np.str_ | np.object_"], Nested[str | bytes]]
 
 Lit: TypeAlias = complex | str | bytes
 

@@ -1,0 +1,41 @@
+"""What TensorFlow's OpDefs lack, read from the files beside them."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from opwright.opdefs import dtypes
+from opwright.opdefs.protos import Message
+
+
+@dataclass(frozen=True)
+class HandleRule:
+    """The arguments of one dtype whose "Op.argument" matches a pattern are handles of one kind."""
+
+    kind: str
+    dtype: str
+    arguments: Sequence[str]
+
+    def matches(self, path: str, type_number: int) -> bool:
+        return dtypes.NAMES.get(type_number) == self.dtype and any(re.fullmatch(p, path) for p in self.arguments)
+
+
+@dataclass(frozen=True)
+class Overlay:
+    handles: Sequence[HandleRule] = ()
+    function_names: Mapping[str, str] = field(default_factory=dict)
+    successors: Mapping[str, str] = field(default_factory=dict)
+    summaries: Mapping[str, str] = field(default_factory=dict)
+
+    def handle_kinds(self, op_defs: Iterable[Message]) -> dict[str, str]:
+        arguments = ((f"{op.name}.{arg.name}", arg.type) for op in op_defs for arg in (*op.input_arg, *op.output_arg))
+        return {path: rule.kind for path, number in arguments for rule in self.handles if rule.matches(path, number)}
+
+
+def read_overlay(folder: Path) -> Overlay:
+    overlay = tomllib.loads((folder / "overlay.toml").read_text(encoding="utf-8"))
+    summaries = tomllib.loads((folder / "summaries.toml").read_text(encoding="utf-8"))
+    handles = [HandleRule(**rule) for rule in overlay.pop("handles")]
+    return Overlay(handles, summaries=summaries, **overlay)

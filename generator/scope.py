@@ -1,0 +1,70 @@
+"""The names that a generated module borrows, kept apart from the names that it defines."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+_MODULES = {"np": "numpy", "ow": "opwright"}
+_SOURCES = {
+    "builtins": "bool bytes complex float int property str tuple",
+    "collections.abc": "Sequence",
+    "typing": "Any Generic Literal SupportsIndex overload",
+    "numpy.typing": "NDArray",
+    "typing_extensions": "TypeVar",
+    "opwright": "Tensor kinds",
+    "opwright.ops.builders": (
+        "Builder DType In Ints Lit Outputs ShapeLike Strings Val apply deprecated register_package"
+    ),
+}
+_SOURCE_OF = {name: module for module, names in _SOURCES.items() for name in names.split()}
+_SECTIONS = (
+    ("builtins", "collections.abc", "typing"),
+    ("numpy", "numpy.typing", "typing_extensions"),
+    ("opwright", "opwright.ops.builders"),
+)
+_STRING_OR_NAME = re.compile(r'"(?:\\.|[^"\\])*"|(?<![\w.])[A-Za-z]\w*')
+
+
+@dataclass(frozen=True)
+class TypeVariable:
+    name: str
+    bound: str
+    default: str | None
+
+
+class Scope:
+    """Ops may be called `Any` or `complex`. In their module, what we mean by such a name gains a leading underscore."""
+
+    def __init__(self, defined: Iterable[str], type_variables: Iterable[TypeVariable] = ()) -> None:
+        self.type_variables = sorted(type_variables, key=lambda variable: variable.name)
+        self._borrowed = {*_MODULES, *_SOURCE_OF, *(variable.name for variable in self.type_variables)}
+        self._hidden = self._borrowed.intersection(defined)
+        self._used: set[str] = set()
+        self._spellings: dict[str, str] = {}
+
+    def use(self, code: str) -> str:
+        """An annotation or a default as this module must spell it. What it names will be imported."""
+        if code not in self._spellings:
+            self._spellings[code] = _STRING_OR_NAME.sub(lambda match: self._spell(match[0]), code)
+        return self._spellings[code]
+
+    def _spell(self, name: str) -> str:
+        self._used.add(name)
+        return f"_{name}" if name in self._hidden else name
+
+    def imports(self) -> str:
+        """The import statements for all that `use` has seen."""
+        statements = defaultdict(list)
+        for name, module in _MODULES.items():
+            if name in self._used:
+                statements[module].append(f"import {module} as {self._spell(name)}")
+        for module, names in _SOURCES.items():
+            needed = [name for name in names.split() if name in self._used]
+            if module == "builtins":
+                needed = [name for name in needed if name in self._hidden]
+            if needed:
+                listed = ", ".join(f"{name} as _{name}" if name in self._hidden else name for name in needed)
+                statements[module].append(f"from {module} import {listed}")
+        sections = ("\n".join(line for module in section for line in statements[module]) for section in _SECTIONS)
+        return "\n\n".join(filter(None, sections))

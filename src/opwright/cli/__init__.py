@@ -1,0 +1,62 @@
+"""The `opwright` command.
+
+Each subcommand is a module with a docstring (its help), `EXAMPLES`, `add_arguments(parser)` and `run(arguments)`,
+which gives the exit status. It imports what it needs inside `run`, so that `--help` is instant.
+"""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+import opwright
+
+COMMANDS = ("generate",)
+
+
+def _parser() -> argparse.ArgumentParser:
+    commands = {name: importlib.import_module(f"opwright.cli.{name}") for name in COMMANDS}
+    parser = argparse.ArgumentParser(
+        prog="opwright",
+        description="Typed builders for TensorFlow's ops, and a runtime for its models, without TensorFlow.",
+        epilog=_examples([command.EXAMPLES[0] for command in commands.values()]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"opwright {opwright.__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, command in commands.items():
+        description = command.__doc__ or ""
+        subparser = subparsers.add_parser(
+            name,
+            help=description.partition("\n")[0],
+            description=description,
+            epilog=_examples(command.EXAMPLES),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    return parser
+
+
+def _examples(lines: Sequence[str]) -> str:
+    return "examples:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    from opwright.opdefs.errors import OpError
+
+    try:
+        status: int = arguments.run(arguments)
+    except OpError as error:
+        return fail(str(error))
+    except OSError as error:
+        return fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def fail(message: str) -> int:
+    print(f"opwright: {message}", file=sys.stderr)
+    return 1

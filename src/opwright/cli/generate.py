@@ -1,0 +1,42 @@
+"""Write a typed Python package for your own ops.
+
+Importing the package registers the ops; `@ow.kernel` then makes them run.
+"""
+
+import argparse
+from pathlib import Path
+
+from opwright.cli import fail
+
+EXAMPLES = (
+    "opwright generate my_ops.pbtxt --out my_ops",
+    "opwright generate text.pb audio.pb --only Tokenize --only Resample --out my_ops",
+    "opwright generate path/to/saved_model --out model_ops",
+    "opwright generate my_ops.pbtxt --out my_ops --check",
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "sources",
+        metavar="OPLIST",
+        type=Path,
+        nargs="+",
+        help="an OpList (text if it ends in .pbtxt, .textproto or .txtpb, or else binary), or a SavedModel folder",
+    )
+    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="the folder of the package")
+    parser.add_argument("--check", action="store_true", help="write nothing, and fail if the package is out of date")
+    parser.add_argument("--only", metavar="OP", action="append", default=[], help="take only this op; may be repeated")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from opwright.generator import output, packages, sources
+
+    op_defs = sources.read_custom_ops(arguments.sources, arguments.only)
+    files = packages.user_package(op_defs, arguments.out)
+    if not arguments.check:
+        output.write(files)
+        print(f"Wrote {len(op_defs)} op{'' if len(op_defs) == 1 else 's'} to {arguments.out}")
+    elif stale := output.outdated(files):
+        return fail(f"out of date: {', '.join(map(str, stale))}; run this command without --check")
+    return 0
