@@ -5,7 +5,8 @@ import errno
 import os
 import stat
 from collections.abc import Callable, Iterator
-from typing import BinaryIO, TypeAlias
+from io import BufferedReader
+from typing import TypeAlias
 
 from opwright.opdefs import errors
 from opwright.opdefs.protos import StrPath
@@ -42,7 +43,7 @@ def permitted(path: StrPath, open_path: OpenPath | None) -> str:
 
 
 @contextlib.contextmanager
-def open_for_reading(path: StrPath, open_path: OpenPath | None = None) -> Iterator[BinaryIO]:
+def open_for_reading(path: StrPath, open_path: OpenPath | None = None) -> Iterator[BufferedReader]:
     """Open a regular file. A pipe or a device could block for ever, or never end."""
     real_path = permitted(path, open_path)
     with translate_os_errors(path):
