@@ -13,7 +13,7 @@ from opwright.opdefs.protos import Message
 
 # The length of an extent that spans its axis. It is stored differently from the axis's own length.
 _ALL = -1
-_SPEC = re.compile(r"((?:\d{1,18} +)+)((?:-|\d{1,18},\d{1,18})(?::(?:-|\d{1,18},\d{1,18}))*)", re.ASCII)
+_SPEC = re.compile(r"((?:\d{1,18} )+)((?:-|\d{1,18},\d{1,18})(?::(?:-|\d{1,18},\d{1,18}))*)", re.ASCII)
 
 
 @dataclasses.dataclass(frozen=True)

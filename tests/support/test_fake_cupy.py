@@ -5,12 +5,13 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from tests.conftest import import_or_skip
 from tests.support import fake_cupy
 
 
 @pytest.fixture
 def xp():
-    pytest.importorskip("cupy")
+    import_or_skip("cupy")
     return fake_cupy.make_namespace()
 
 
