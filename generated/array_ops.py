@@ -277,7 +277,7 @@ def batch_matrix_set_diag(input: Any, diagonal: Any, *, name: str | None = None)
 
 
 class BatchToSpace(Builder, op="BatchToSpace"):
-    """The BatchToSpace op.
+    """Moves blocks from the batch axis back into the spatial axes, then crops.
 
     The builder form of `batch_to_space`. Its `build` takes `input`, `crops`.
 
@@ -297,7 +297,7 @@ class BatchToSpace(Builder, op="BatchToSpace"):
 def batch_to_space(
     input: In[AnyDType, Lit], crops: Tensor[Int32OrInt64] | Ints, *, block_size: SupportsIndex, name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The BatchToSpace op.
+    """Moves blocks from the batch axis back into the spatial axes, then crops.
 
     Args:
         input: a tensor of any dtype.
@@ -313,7 +313,7 @@ def batch_to_space(
 
 
 class BatchToSpaceND(Builder, op="BatchToSpaceND"):
-    """The BatchToSpaceND op.
+    """Moves blocks from the batch axis back into the spatial axes, then crops.
 
     The builder form of `batch_to_space_nd`. Its `build` takes `input`, `block_shape`, `crops`.
 
@@ -333,7 +333,7 @@ def batch_to_space_nd(
     *,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The BatchToSpaceND op.
+    """Moves blocks from the batch axis back into the spatial axes, then crops.
 
     Args:
         input: a tensor of any dtype.
@@ -349,7 +349,7 @@ def batch_to_space_nd(
 
 
 class Bitcast(Builder, Generic[NumberOrQuantized], op="Bitcast"):
-    """The Bitcast op.
+    """The same bytes, read as another dtype; the last axis absorbs any change in item size.
 
     The builder form of `bitcast`. Its `build` takes `input`.
 
@@ -369,7 +369,7 @@ class Bitcast(Builder, Generic[NumberOrQuantized], op="Bitcast"):
 def bitcast(
     input: In[NumberOrQuantized_2, complex], *, type: DType[NumberOrQuantized], name: str | None = None,
 ) -> Tensor[NumberOrQuantized]:
-    """The Bitcast op.
+    """The same bytes, read as another dtype; the last axis absorbs any change in item size.
 
     Args:
         input: a tensor of any number or any quantized type.
@@ -384,7 +384,7 @@ def bitcast(
 
 
 class BroadcastArgs(Builder, op="BroadcastArgs"):
-    """The BroadcastArgs op.
+    """The shape that two shapes broadcast to.
 
     The builder form of `broadcast_args`. Its `build` takes `s0`, `s1`.
 
@@ -398,7 +398,7 @@ class BroadcastArgs(Builder, op="BroadcastArgs"):
 def broadcast_args(
     s0: Tensor[Int32OrInt64] | Ints, s1: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[Int32OrInt64]:
-    """The BroadcastArgs op.
+    """The shape that two shapes broadcast to.
 
     Args:
         s0: a tensor of int32 or int64.
@@ -425,7 +425,7 @@ class BroadcastGradientArgsOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[An
 
 
 class BroadcastGradientArgs(Builder, op="BroadcastGradientArgs"):
-    """The BroadcastGradientArgs op.
+    """For each of two broadcast operands, the axes over which its gradient must be summed.
 
     The builder form of `broadcast_gradient_args`. Its `build` takes `s0`, `s1`.
 
@@ -441,7 +441,7 @@ class BroadcastGradientArgs(Builder, op="BroadcastGradientArgs"):
 def broadcast_gradient_args(
     s0: Tensor[Int32OrInt64] | Ints, s1: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> BroadcastGradientArgsOutputs[Int32OrInt64]:
-    """The BroadcastGradientArgs op.
+    """For each of two broadcast operands, the axes over which its gradient must be summed.
 
     Args:
         s0: a tensor of int32 or int64.
@@ -457,7 +457,7 @@ def broadcast_gradient_args(
 
 
 class BroadcastTo(Builder, op="BroadcastTo"):
-    """The BroadcastTo op.
+    """Repeats a tensor, by broadcasting, until it has the given shape.
 
     The builder form of `broadcast_to`. Its `build` takes `input`, `shape`.
 
@@ -471,7 +471,7 @@ class BroadcastTo(Builder, op="BroadcastTo"):
 def broadcast_to(
     input: In[AnyDType, Lit], shape: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The BroadcastTo op.
+    """Repeats a tensor, by broadcasting, until it has the given shape.
 
     Args:
         input: a tensor of any dtype.
@@ -486,7 +486,7 @@ def broadcast_to(
 
 
 class CheckNumerics(Builder, op="CheckNumerics"):
-    """The CheckNumerics op.
+    """Passes a tensor on, and fails with `message` if it holds a NaN or an infinity.
 
     The builder form of `check_numerics`. Its `build` takes `tensor`.
 
@@ -504,7 +504,7 @@ class CheckNumerics(Builder, op="CheckNumerics"):
 
 
 def check_numerics(tensor: In[Floating, float], *, message: str | bytes, name: str | None = None) -> Tensor[Floating]:
-    """The CheckNumerics op.
+    """Passes a tensor on, and fails with `message` if it holds a NaN or an infinity.
 
     Args:
         tensor: a tensor of any float.
@@ -519,7 +519,7 @@ def check_numerics(tensor: In[Floating, float], *, message: str | bytes, name: s
 
 
 class CheckNumericsV2(Builder, op="CheckNumericsV2"):
-    """The CheckNumericsV2 op.
+    """Passes a tensor on, and fails with `message` if it holds a NaN or an infinity.
 
     The builder form of `check_numerics_v2`. Its `build` takes `tensor`.
 
@@ -539,7 +539,7 @@ class CheckNumericsV2(Builder, op="CheckNumericsV2"):
 def check_numerics_v2(
     tensor: In[Floating, float], *, message: str | bytes, name: str | None = None,
 ) -> Tensor[Floating]:
-    """The CheckNumericsV2 op.
+    """Passes a tensor on, and fails with `message` if it holds a NaN or an infinity.
 
     Args:
         tensor: a tensor of any float.
@@ -554,7 +554,7 @@ def check_numerics_v2(
 
 
 class Concat(Builder, op="Concat"):
-    """The Concat op.
+    """Joins tensors along an existing axis, which is given first.
 
     The builder form of `concat`. Its `build` takes `concat_dim`, `values`.
 
@@ -614,7 +614,7 @@ def concat(
     concat_dim: Tensor[np.int32] | Ints, values: Sequence[Strings], *, name: str | None = None,
 ) -> Tensor[ow.String]: ...
 def concat(concat_dim: Any, values: Any, *, name: str | None = None) -> Any:
-    """The Concat op.
+    """Joins tensors along an existing axis, which is given first.
 
     Args:
         concat_dim: a tensor of int32.
@@ -629,7 +629,7 @@ def concat(concat_dim: Any, values: Any, *, name: str | None = None) -> Any:
 
 
 class ConcatOffset(Builder, op="ConcatOffset"):
-    """The ConcatOffset op.
+    """Where each of several shapes begins within their concatenation.
 
     The builder form of `concat_offset`. Its `build` takes `concat_dim`, `shape`.
 
@@ -645,7 +645,7 @@ class ConcatOffset(Builder, op="ConcatOffset"):
 def concat_offset(
     concat_dim: Tensor[np.int32] | Ints, shape: Sequence[Tensor[Int32OrInt64] | Ints], *, name: str | None = None,
 ) -> tuple[Tensor[Int32OrInt64], ...]:
-    """The ConcatOffset op.
+    """Where each of several shapes begins within their concatenation.
 
     Args:
         concat_dim: a tensor of int32.
@@ -660,7 +660,7 @@ def concat_offset(
 
 
 class ConcatV2(Builder, op="ConcatV2"):
-    """The ConcatV2 op.
+    """Joins tensors along an existing axis.
 
     The builder form of `concat_v2`. Its `build` takes `values`, `axis`.
 
@@ -718,7 +718,7 @@ def concat_v2(
     values: Sequence[Strings], axis: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[ow.String]: ...
 def concat_v2(values: Any, axis: Any, *, name: str | None = None) -> Any:
-    """The ConcatV2 op.
+    """Joins tensors along an existing axis.
 
     Args:
         values: 2 or more tensors of any dtype.
@@ -733,7 +733,7 @@ def concat_v2(values: Any, axis: Any, *, name: str | None = None) -> Any:
 
 
 class ConjugateTranspose(Builder, op="ConjugateTranspose"):
-    """The ConjugateTranspose op.
+    """Reorders the axes by `perm` and conjugates each element.
 
     The builder form of `conjugate_transpose`. Its `build` takes `x`, `perm`.
 
@@ -747,7 +747,7 @@ class ConjugateTranspose(Builder, op="ConjugateTranspose"):
 def conjugate_transpose(
     x: In[AnyDType, Lit], perm: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The ConjugateTranspose op.
+    """Reorders the axes by `perm` and conjugates each element.
 
     Args:
         x: a tensor of any dtype.
@@ -762,7 +762,7 @@ def conjugate_transpose(
 
 
 class Const(Builder, Generic[AnyDType], op="Const"):
-    """The Const op.
+    """A fixed value. `ow.constant` is the short way to make one.
 
     The builder form of `const`. Its `build` takes no inputs.
 
@@ -781,7 +781,7 @@ class Const(Builder, Generic[AnyDType], op="Const"):
 
 
 def const(*, value: In[Any, Lit], dtype: DType[AnyDType], name: str | None = None) -> Tensor[AnyDType]:
-    """The Const op.
+    """A fixed value. `ow.constant` is the short way to make one.
 
     Args:
         value: a tensor.
@@ -848,7 +848,7 @@ def debug_gradient_ref_identity(input: ow.Ref[AnyDType], *, name: str | None = N
 
 
 class DeepCopy(Builder, op="DeepCopy"):
-    """The DeepCopy op.
+    """A copy that shares no memory with its input.
 
     The builder form of `deep_copy`. Its `build` takes `x`.
 
@@ -860,7 +860,7 @@ class DeepCopy(Builder, op="DeepCopy"):
 
 
 def deep_copy(x: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[AnyDType]:
-    """The DeepCopy op.
+    """A copy that shares no memory with its input.
 
     Args:
         x: a tensor of any dtype.
@@ -874,13 +874,13 @@ def deep_copy(x: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[AnyDTy
 
 
 class DepthToSpace(Builder, op="DepthToSpace"):
-    """The DepthToSpace op.
+    """Spreads channels out into square spatial blocks.
 
     The builder form of `depth_to_space`. Its `build` takes `input`.
 
     Args:
         block_size: an integer, at least 2.
-        data_format: a string from 'NHWC', 'NCHW', 'NCHW_VECT_C'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW" or "NCHW_VECT_C"; default "NHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthToSpace
     """
@@ -901,12 +901,12 @@ def depth_to_space(
     data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] = "NHWC",
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The DepthToSpace op.
+    """Spreads channels out into square spatial blocks.
 
     Args:
         input: a tensor of any dtype.
         block_size: an integer, at least 2.
-        data_format: a string from 'NHWC', 'NCHW', 'NCHW_VECT_C'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW" or "NCHW_VECT_C"; default "NHWC".
 
     Returns:
         output: a tensor with the dtype of `input`.
@@ -917,12 +917,12 @@ def depth_to_space(
 
 
 class Dequantize(Builder, Generic[BFloat16OrFloat32DefaultFloat32], op="Dequantize"):
-    """The Dequantize op.
+    """Floats from quantized values and the range that they span.
 
     The builder form of `dequantize`. Its `build` takes `input`, `min_range`, `max_range`.
 
     Args:
-        mode: a string from 'MIN_COMBINED', 'MIN_FIRST', 'SCALED'; default "MIN_COMBINED".
+        mode: a string: "MIN_COMBINED" or "MIN_FIRST" or "SCALED"; default "MIN_COMBINED".
         narrow_range: a bool; default False.
         axis: an integer; default -1.
         dtype: a dtype: bfloat16 or float32; default float32.
@@ -969,13 +969,13 @@ def dequantize(
     dtype: DType[Any] = np.float32,
     name: str | None = None,
 ) -> Any:
-    """The Dequantize op.
+    """Floats from quantized values and the range that they span.
 
     Args:
         input: a tensor of any quantized type.
         min_range: a tensor of float32.
         max_range: a tensor of float32.
-        mode: a string from 'MIN_COMBINED', 'MIN_FIRST', 'SCALED'; default "MIN_COMBINED".
+        mode: a string: "MIN_COMBINED" or "MIN_FIRST" or "SCALED"; default "MIN_COMBINED".
         narrow_range: a bool; default False.
         axis: an integer; default -1.
         dtype: a dtype: bfloat16 or float32; default float32.
@@ -994,7 +994,7 @@ def dequantize(
 
 
 class Diag(Builder, op="Diag"):
-    """The Diag op.
+    """A tensor of twice the rank that has the input on its diagonal and zeros elsewhere.
 
     The builder form of `diag`. Its `build` takes `diagonal`.
 
@@ -1006,7 +1006,7 @@ class Diag(Builder, op="Diag"):
 
 
 def diag(diagonal: In[InexactOrInt32OrInt64, complex], *, name: str | None = None) -> Tensor[InexactOrInt32OrInt64]:
-    """The Diag op.
+    """A tensor of twice the rank that has the input on its diagonal and zeros elsewhere.
 
     Args:
         diagonal: a tensor of any float or complex, int32 or int64.
@@ -1020,7 +1020,7 @@ def diag(diagonal: In[InexactOrInt32OrInt64, complex], *, name: str | None = Non
 
 
 class DiagPart(Builder, op="DiagPart"):
-    """The DiagPart op.
+    """The diagonal of a tensor of even rank.
 
     The builder form of `diag_part`. Its `build` takes `input`.
 
@@ -1032,7 +1032,7 @@ class DiagPart(Builder, op="DiagPart"):
 
 
 def diag_part(input: In[InexactOrInt32OrInt64, complex], *, name: str | None = None) -> Tensor[InexactOrInt32OrInt64]:
-    """The DiagPart op.
+    """The diagonal of a tensor of even rank.
 
     Args:
         input: a tensor of any float or complex, int32 or int64.
@@ -1161,7 +1161,7 @@ def edit_distance(
 
 
 class Empty(Builder, Generic[AnyDType], op="Empty"):
-    """The Empty op.
+    """A tensor of the given shape, whose values are arbitrary unless `init` asks for zeros.
 
     The builder form of `empty`. Its `build` takes `shape`.
 
@@ -1182,7 +1182,7 @@ class Empty(Builder, Generic[AnyDType], op="Empty"):
 def empty(
     shape: Tensor[np.int32] | Ints, *, dtype: DType[AnyDType], init: bool = False, name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The Empty op.
+    """A tensor of the given shape, whose values are arbitrary unless `init` asks for zeros.
 
     Args:
         shape: a tensor of int32.
@@ -1198,7 +1198,7 @@ def empty(
 
 
 class EnsureShape(Builder, op="EnsureShape"):
-    """The EnsureShape op.
+    """Passes a tensor on, and fails unless its shape fits `shape`.
 
     The builder form of `ensure_shape`. Its `build` takes `input`.
 
@@ -1216,7 +1216,7 @@ class EnsureShape(Builder, op="EnsureShape"):
 
 
 def ensure_shape(input: In[AnyDType, Lit], *, shape: ShapeLike, name: str | None = None) -> Tensor[AnyDType]:
-    """The EnsureShape op.
+    """Passes a tensor on, and fails unless its shape fits `shape`.
 
     Args:
         input: a tensor of any dtype.
@@ -1231,7 +1231,7 @@ def ensure_shape(input: In[AnyDType, Lit], *, shape: ShapeLike, name: str | None
 
 
 class ExpandDims(Builder, op="ExpandDims"):
-    """The ExpandDims op.
+    """Inserts an axis of size 1.
 
     The builder form of `expand_dims`. Its `build` takes `input`, `dim`.
 
@@ -1245,7 +1245,7 @@ class ExpandDims(Builder, op="ExpandDims"):
 def expand_dims(
     input: In[AnyDType, Lit], dim: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The ExpandDims op.
+    """Inserts an axis of size 1.
 
     Args:
         input: a tensor of any dtype.
@@ -1260,7 +1260,7 @@ def expand_dims(
 
 
 class ExtractImagePatches(Builder, op="ExtractImagePatches"):
-    """The ExtractImagePatches op.
+    """Slides a window over images and puts each window's values in the channel axis.
 
     The builder form of `extract_image_patches`. Its `build` takes `images`.
 
@@ -1268,7 +1268,7 @@ class ExtractImagePatches(Builder, op="ExtractImagePatches"):
         ksizes: 4 or more integers.
         strides: 4 or more integers.
         rates: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractImagePatches
     """
@@ -1296,14 +1296,14 @@ def extract_image_patches(
     padding: Literal["SAME", "VALID"],
     name: str | None = None,
 ) -> Tensor[NumberOrBool]:
-    """The ExtractImagePatches op.
+    """Slides a window over images and puts each window's values in the channel axis.
 
     Args:
         images: a tensor of any number or bool.
         ksizes: 4 or more integers.
         strides: 4 or more integers.
         rates: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     Returns:
         patches: a tensor with the dtype of `images`.
@@ -1326,7 +1326,7 @@ class ExtractVolumePatches(Builder, op="ExtractVolumePatches"):
     Args:
         ksizes: 5 or more integers.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ExtractVolumePatches
     """
@@ -1354,7 +1354,7 @@ def extract_volume_patches(
         input: a tensor of any float or any integer.
         ksizes: 5 or more integers.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     Returns:
         patches: a tensor with the dtype of `input`.
@@ -1365,7 +1365,7 @@ def extract_volume_patches(
 
 
 class FakeQuantWithMinMaxArgs(Builder, op="FakeQuantWithMinMaxArgs"):
-    """The FakeQuantWithMinMaxArgs op.
+    """Rounds floats to the levels of a quantized range, which attrs give.
 
     The builder form of `fake_quant_with_min_max_args`. Its `build` takes `inputs`.
 
@@ -1396,7 +1396,7 @@ def fake_quant_with_min_max_args(
     narrow_range: bool = False,
     name: str | None = None,
 ) -> Tensor[np.float32]:
-    """The FakeQuantWithMinMaxArgs op.
+    """Rounds floats to the levels of a quantized range, which attrs give.
 
     Args:
         inputs: a tensor of float32.
@@ -1475,7 +1475,7 @@ def fake_quant_with_min_max_args_gradient(
 
 
 class FakeQuantWithMinMaxVars(Builder, op="FakeQuantWithMinMaxVars"):
-    """The FakeQuantWithMinMaxVars op.
+    """Rounds floats to the levels of a quantized range, which inputs give.
 
     The builder form of `fake_quant_with_min_max_vars`. Its `build` takes `inputs`, `min`, `max`.
 
@@ -1504,7 +1504,7 @@ def fake_quant_with_min_max_vars(
     narrow_range: bool = False,
     name: str | None = None,
 ) -> Tensor[np.float32]:
-    """The FakeQuantWithMinMaxVars op.
+    """Rounds floats to the levels of a quantized range, which inputs give.
 
     Args:
         inputs: a tensor of float32.
@@ -1604,7 +1604,7 @@ def fake_quant_with_min_max_vars_gradient(
 
 
 class FakeQuantWithMinMaxVarsPerChannel(Builder, op="FakeQuantWithMinMaxVarsPerChannel"):
-    """The FakeQuantWithMinMaxVarsPerChannel op.
+    """Rounds floats to the levels of a quantized range, one range per channel.
 
     The builder form of `fake_quant_with_min_max_vars_per_channel`. Its `build` takes `inputs`, `min`, `max`.
 
@@ -1633,7 +1633,7 @@ def fake_quant_with_min_max_vars_per_channel(
     narrow_range: bool = False,
     name: str | None = None,
 ) -> Tensor[np.float32]:
-    """The FakeQuantWithMinMaxVarsPerChannel op.
+    """Rounds floats to the levels of a quantized range, one range per channel.
 
     Args:
         inputs: a tensor of float32.
@@ -1736,7 +1736,7 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
 
 
 class Fill(Builder, op="Fill"):
-    """The Fill op.
+    """A tensor of shape `dims` with one value everywhere.
 
     The builder form of `fill`. Its `build` takes `dims`, `value`.
 
@@ -1748,7 +1748,7 @@ class Fill(Builder, op="Fill"):
 
 
 def fill(dims: Tensor[Int32OrInt64] | Ints, value: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[AnyDType]:
-    """The Fill op.
+    """A tensor of shape `dims` with one value everywhere.
 
     Args:
         dims: a tensor of int32 or int64.
@@ -1763,7 +1763,7 @@ def fill(dims: Tensor[Int32OrInt64] | Ints, value: In[AnyDType, Lit], *, name: s
 
 
 class Fingerprint(Builder, op="Fingerprint"):
-    """The Fingerprint op.
+    """A hash, as bytes, of each item along the first axis.
 
     The builder form of `fingerprint`. Its `build` takes `data`, `method`.
 
@@ -1775,7 +1775,7 @@ class Fingerprint(Builder, op="Fingerprint"):
 
 
 def fingerprint(data: In[AnyDType, Lit], method: Strings, *, name: str | None = None) -> Tensor[np.uint8]:
-    """The Fingerprint op.
+    """A hash, as bytes, of each item along the first axis.
 
     Args:
         data: a tensor of any dtype.
@@ -1790,7 +1790,7 @@ def fingerprint(data: In[AnyDType, Lit], method: Strings, *, name: str | None = 
 
 
 class Gather(Builder, op="Gather"):
-    """The Gather op.
+    """Picks slices along the first axis by index.
 
     The builder form of `gather`. Its `build` takes `params`, `indices`.
 
@@ -1814,7 +1814,7 @@ def gather(
     validate_indices: bool = True,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The Gather op.
+    """Picks slices along the first axis by index.
 
     Args:
         params: a tensor of any dtype.
@@ -1830,7 +1830,7 @@ def gather(
 
 
 class GatherNd(Builder, op="GatherNd"):
-    """The GatherNd op.
+    """Picks elements or slices by coordinates, which lie in the last axis of `indices`.
 
     The builder form of `gather_nd`. Its `build` takes `params`, `indices`.
 
@@ -1854,7 +1854,7 @@ def gather_nd(
     bad_indices_policy: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The GatherNd op.
+    """Picks elements or slices by coordinates, which lie in the last axis of `indices`.
 
     Args:
         params: a tensor of any dtype.
@@ -1870,7 +1870,7 @@ def gather_nd(
 
 
 class GatherV2(Builder, op="GatherV2"):
-    """The GatherV2 op.
+    """Picks slices along an axis by index.
 
     The builder form of `gather_v2`. Its `build` takes `params`, `indices`, `axis`.
 
@@ -1897,7 +1897,7 @@ def gather_v2(
     batch_dims: SupportsIndex = 0,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The GatherV2 op.
+    """Picks slices along an axis by index.
 
     Args:
         params: a tensor of any dtype.
@@ -1914,7 +1914,7 @@ def gather_v2(
 
 
 class GuaranteeConst(Builder, op="GuaranteeConst"):
-    """The GuaranteeConst op.
+    """Passes a tensor on, marked as never changing.
 
     The builder form of `guarantee_const`. Its `build` takes `input`.
 
@@ -1926,7 +1926,7 @@ class GuaranteeConst(Builder, op="GuaranteeConst"):
 
 
 def guarantee_const(input: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[AnyDType]:
-    """The GuaranteeConst op.
+    """Passes a tensor on, marked as never changing.
 
     Args:
         input: a tensor of any dtype.
@@ -1940,7 +1940,7 @@ def guarantee_const(input: In[AnyDType, Lit], *, name: str | None = None) -> Ten
 
 
 class Identity(Builder, op="Identity"):
-    """The Identity op.
+    """Passes a tensor on unchanged.
 
     The builder form of `identity`. Its `build` takes `input`.
 
@@ -1952,7 +1952,7 @@ class Identity(Builder, op="Identity"):
 
 
 def identity(input: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[AnyDType]:
-    """The Identity op.
+    """Passes a tensor on unchanged.
 
     Args:
         input: a tensor of any dtype.
@@ -1966,7 +1966,7 @@ def identity(input: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[Any
 
 
 class IdentityN(Builder, op="IdentityN"):
-    """The IdentityN op.
+    """Passes several tensors on unchanged, once all are ready.
 
     The builder form of `identity_n`. Its `build` takes `input`.
 
@@ -1978,7 +1978,7 @@ class IdentityN(Builder, op="IdentityN"):
 
 
 def identity_n(input: Sequence[In[Any, Lit]], *, name: str | None = None) -> tuple[Tensor[Any], ...]:
-    """The IdentityN op.
+    """Passes several tensors on unchanged, once all are ready.
 
     Args:
         input: 1 or more tensors each of any dtype.
@@ -2207,7 +2207,7 @@ def inplace_update(x: Any, i: Any, v: Any, *, name: str | None = None) -> Any:
 
 
 class InvertPermutation(Builder, op="InvertPermutation"):
-    """The InvertPermutation op.
+    """The permutation that undoes `x`.
 
     The builder form of `invert_permutation`. Its `build` takes `x`.
 
@@ -2219,7 +2219,7 @@ class InvertPermutation(Builder, op="InvertPermutation"):
 
 
 def invert_permutation(x: Tensor[Int32OrInt64] | Ints, *, name: str | None = None) -> Tensor[Int32OrInt64]:
-    """The InvertPermutation op.
+    """The permutation that undoes `x`.
 
     Args:
         x: a tensor of int32 or int64.
@@ -2245,7 +2245,7 @@ class ListDiffOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[AnyDType_2]"], 
 
 
 class ListDiff(Builder, Generic[Int32OrInt64DefaultInt32], op="ListDiff"):
-    """The ListDiff op.
+    """The values of `x` that are not in `y`, and their positions in `x`.
 
     The builder form of `list_diff`. Its `build` takes `x`, `y`.
 
@@ -2312,7 +2312,7 @@ def list_diff(
     x: In[AnyDType, bool], y: In[AnyDType, bool], *, out_idx: DType[Int32OrInt64], name: str | None = None,
 ) -> ListDiffOutputs[AnyDType, Int32OrInt64]: ...
 def list_diff(x: Any, y: Any, *, out_idx: DType[Any] = np.int32, name: str | None = None) -> Any:
-    """The ListDiff op.
+    """The values of `x` that are not in `y`, and their positions in `x`.
 
     Args:
         x: a tensor of any dtype.
@@ -2329,7 +2329,7 @@ def list_diff(x: Any, y: Any, *, out_idx: DType[Any] = np.int32, name: str | Non
 
 
 class LowerBound(Builder, Generic[Int32OrInt64DefaultInt32], op="LowerBound"):
-    """The LowerBound op.
+    """For each value, the first place in its sorted row where it could be inserted.
 
     The builder form of `lower_bound`. Its `build` takes `sorted_inputs`, `values`.
 
@@ -2399,7 +2399,7 @@ def lower_bound(
     name: str | None = None,
 ) -> Tensor[Int32OrInt64]: ...
 def lower_bound(sorted_inputs: Any, values: Any, *, out_type: DType[Any] = np.int32, name: str | None = None) -> Any:
-    """The LowerBound op.
+    """For each value, the first place in its sorted row where it could be inserted.
 
     Args:
         sorted_inputs: a tensor of any dtype.
@@ -2415,7 +2415,7 @@ def lower_bound(sorted_inputs: Any, values: Any, *, out_type: DType[Any] = np.in
 
 
 class MatrixBandPart(Builder, op="MatrixBandPart"):
-    """The MatrixBandPart op.
+    """Zeroes each matrix outside a band around its diagonal.
 
     The builder form of `matrix_band_part`. Its `build` takes `input`, `num_lower`, `num_upper`.
 
@@ -2435,7 +2435,7 @@ def matrix_band_part(
     *,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The MatrixBandPart op.
+    """Zeroes each matrix outside a band around its diagonal.
 
     Args:
         input: a tensor of any dtype.
@@ -2451,7 +2451,7 @@ def matrix_band_part(
 
 
 class MatrixDiag(Builder, op="MatrixDiag"):
-    """The MatrixDiag op.
+    """Builds matrices from their diagonals.
 
     The builder form of `matrix_diag`. Its `build` takes `diagonal`.
 
@@ -2463,7 +2463,7 @@ class MatrixDiag(Builder, op="MatrixDiag"):
 
 
 def matrix_diag(diagonal: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[AnyDType]:
-    """The MatrixDiag op.
+    """Builds matrices from their diagonals.
 
     Args:
         diagonal: a tensor of any dtype.
@@ -2477,7 +2477,7 @@ def matrix_diag(diagonal: In[AnyDType, Lit], *, name: str | None = None) -> Tens
 
 
 class MatrixDiagPart(Builder, op="MatrixDiagPart"):
-    """The MatrixDiagPart op.
+    """Reads diagonals out of matrices.
 
     The builder form of `matrix_diag_part`. Its `build` takes `input`.
 
@@ -2489,7 +2489,7 @@ class MatrixDiagPart(Builder, op="MatrixDiagPart"):
 
 
 def matrix_diag_part(input: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[AnyDType]:
-    """The MatrixDiagPart op.
+    """Reads diagonals out of matrices.
 
     Args:
         input: a tensor of any dtype.
@@ -2503,7 +2503,7 @@ def matrix_diag_part(input: In[AnyDType, Lit], *, name: str | None = None) -> Te
 
 
 class MatrixDiagPartV2(Builder, op="MatrixDiagPartV2"):
-    """The MatrixDiagPartV2 op.
+    """Reads diagonals out of matrices.
 
     The builder form of `matrix_diag_part_v2`. Its `build` takes `input`, `k`, `padding_value`.
 
@@ -2551,7 +2551,7 @@ def matrix_diag_part_v2(
     name: str | None = None,
 ) -> Tensor[AnyDType]: ...
 def matrix_diag_part_v2(input: Any, k: Any, padding_value: Any, *, name: str | None = None) -> Any:
-    """The MatrixDiagPartV2 op.
+    """Reads diagonals out of matrices.
 
     Args:
         input: a tensor of any dtype.
@@ -2567,12 +2567,12 @@ def matrix_diag_part_v2(input: Any, k: Any, padding_value: Any, *, name: str | N
 
 
 class MatrixDiagPartV3(Builder, op="MatrixDiagPartV3"):
-    """The MatrixDiagPartV3 op.
+    """Reads diagonals out of matrices.
 
     The builder form of `matrix_diag_part_v3`. Its `build` takes `input`, `k`, `padding_value`.
 
     Args:
-        align: a string from 'LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT', 'RIGHT_RIGHT'; default "RIGHT_LEFT".
+        align: a string: "LEFT_RIGHT" or "RIGHT_LEFT" or "LEFT_LEFT" or "RIGHT_RIGHT"; default "RIGHT_LEFT".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagPartV3
     """
@@ -2630,13 +2630,13 @@ def matrix_diag_part_v3(
     align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] = "RIGHT_LEFT",
     name: str | None = None,
 ) -> Any:
-    """The MatrixDiagPartV3 op.
+    """Reads diagonals out of matrices.
 
     Args:
         input: a tensor of any dtype.
         k: a tensor of int32.
         padding_value: a tensor with the dtype of `input`.
-        align: a string from 'LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT', 'RIGHT_RIGHT'; default "RIGHT_LEFT".
+        align: a string: "LEFT_RIGHT" or "RIGHT_LEFT" or "LEFT_LEFT" or "RIGHT_RIGHT"; default "RIGHT_LEFT".
 
     Returns:
         diagonal: a tensor with the dtype of `input`.
@@ -2647,7 +2647,7 @@ def matrix_diag_part_v3(
 
 
 class MatrixDiagV2(Builder, op="MatrixDiagV2"):
-    """The MatrixDiagV2 op.
+    """Builds matrices from their diagonals.
 
     The builder form of `matrix_diag_v2`. Its `build` takes `diagonal`, `k`, `num_rows`, `num_cols`,
     `padding_value`.
@@ -2702,7 +2702,7 @@ def matrix_diag_v2(
 def matrix_diag_v2(
     diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, *, name: str | None = None,
 ) -> Any:
-    """The MatrixDiagV2 op.
+    """Builds matrices from their diagonals.
 
     Args:
         diagonal: a tensor of any dtype.
@@ -2720,13 +2720,13 @@ def matrix_diag_v2(
 
 
 class MatrixDiagV3(Builder, op="MatrixDiagV3"):
-    """The MatrixDiagV3 op.
+    """Builds matrices from their diagonals.
 
     The builder form of `matrix_diag_v3`. Its `build` takes `diagonal`, `k`, `num_rows`, `num_cols`,
     `padding_value`.
 
     Args:
-        align: a string from 'LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT', 'RIGHT_RIGHT'; default "RIGHT_LEFT".
+        align: a string: "LEFT_RIGHT" or "RIGHT_LEFT" or "LEFT_LEFT" or "RIGHT_RIGHT"; default "RIGHT_LEFT".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixDiagV3
     """
@@ -2794,7 +2794,7 @@ def matrix_diag_v3(
     align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] = "RIGHT_LEFT",
     name: str | None = None,
 ) -> Any:
-    """The MatrixDiagV3 op.
+    """Builds matrices from their diagonals.
 
     Args:
         diagonal: a tensor of any dtype.
@@ -2802,7 +2802,7 @@ def matrix_diag_v3(
         num_rows: a tensor of int32.
         num_cols: a tensor of int32.
         padding_value: a tensor with the dtype of `diagonal`.
-        align: a string from 'LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT', 'RIGHT_RIGHT'; default "RIGHT_LEFT".
+        align: a string: "LEFT_RIGHT" or "RIGHT_LEFT" or "LEFT_LEFT" or "RIGHT_RIGHT"; default "RIGHT_LEFT".
 
     Returns:
         output: a tensor with the dtype of `diagonal`.
@@ -2813,7 +2813,7 @@ def matrix_diag_v3(
 
 
 class MatrixSetDiag(Builder, op="MatrixSetDiag"):
-    """The MatrixSetDiag op.
+    """Matrices with diagonals replaced.
 
     The builder form of `matrix_set_diag`. Its `build` takes `input`, `diagonal`.
 
@@ -2851,7 +2851,7 @@ def matrix_set_diag(
     input: In[AnyDType, bool], diagonal: In[AnyDType, bool], *, name: str | None = None,
 ) -> Tensor[AnyDType]: ...
 def matrix_set_diag(input: Any, diagonal: Any, *, name: str | None = None) -> Any:
-    """The MatrixSetDiag op.
+    """Matrices with diagonals replaced.
 
     Args:
         input: a tensor of any dtype.
@@ -2866,7 +2866,7 @@ def matrix_set_diag(input: Any, diagonal: Any, *, name: str | None = None) -> An
 
 
 class MatrixSetDiagV2(Builder, op="MatrixSetDiagV2"):
-    """The MatrixSetDiagV2 op.
+    """Matrices with diagonals replaced.
 
     The builder form of `matrix_set_diag_v2`. Its `build` takes `input`, `diagonal`, `k`.
 
@@ -2912,7 +2912,7 @@ def matrix_set_diag_v2(
     input: In[AnyDType, bool], diagonal: In[AnyDType, bool], k: Tensor[np.int32] | Ints, *, name: str | None = None,
 ) -> Tensor[AnyDType]: ...
 def matrix_set_diag_v2(input: Any, diagonal: Any, k: Any, *, name: str | None = None) -> Any:
-    """The MatrixSetDiagV2 op.
+    """Matrices with diagonals replaced.
 
     Args:
         input: a tensor of any dtype.
@@ -2928,12 +2928,12 @@ def matrix_set_diag_v2(input: Any, diagonal: Any, k: Any, *, name: str | None = 
 
 
 class MatrixSetDiagV3(Builder, op="MatrixSetDiagV3"):
-    """The MatrixSetDiagV3 op.
+    """Matrices with diagonals replaced.
 
     The builder form of `matrix_set_diag_v3`. Its `build` takes `input`, `diagonal`, `k`.
 
     Args:
-        align: a string from 'LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT', 'RIGHT_RIGHT'; default "RIGHT_LEFT".
+        align: a string: "LEFT_RIGHT" or "RIGHT_LEFT" or "LEFT_LEFT" or "RIGHT_RIGHT"; default "RIGHT_LEFT".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MatrixSetDiagV3
     """
@@ -2991,13 +2991,13 @@ def matrix_set_diag_v3(
     align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] = "RIGHT_LEFT",
     name: str | None = None,
 ) -> Any:
-    """The MatrixSetDiagV3 op.
+    """Matrices with diagonals replaced.
 
     Args:
         input: a tensor of any dtype.
         diagonal: a tensor with the dtype of `input`.
         k: a tensor of int32.
-        align: a string from 'LEFT_RIGHT', 'RIGHT_LEFT', 'LEFT_LEFT', 'RIGHT_RIGHT'; default "RIGHT_LEFT".
+        align: a string: "LEFT_RIGHT" or "RIGHT_LEFT" or "LEFT_LEFT" or "RIGHT_RIGHT"; default "RIGHT_LEFT".
 
     Returns:
         output: a tensor with the dtype of `input`.
@@ -3008,12 +3008,12 @@ def matrix_set_diag_v3(
 
 
 class MirrorPad(Builder, op="MirrorPad"):
-    """The MirrorPad op.
+    """Pads each axis with a reflection of the values at its edges.
 
     The builder form of `mirror_pad`. Its `build` takes `input`, `paddings`.
 
     Args:
-        mode: a string from 'REFLECT', 'SYMMETRIC'.
+        mode: a string: "REFLECT" or "SYMMETRIC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MirrorPad
     """
@@ -3032,12 +3032,12 @@ def mirror_pad(
     mode: Literal["REFLECT", "SYMMETRIC"],
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The MirrorPad op.
+    """Pads each axis with a reflection of the values at its edges.
 
     Args:
         input: a tensor of any dtype.
         paddings: a tensor of int32 or int64.
-        mode: a string from 'REFLECT', 'SYMMETRIC'.
+        mode: a string: "REFLECT" or "SYMMETRIC".
 
     Returns:
         output: a tensor with the dtype of `input`.
@@ -3048,12 +3048,12 @@ def mirror_pad(
 
 
 class MirrorPadGrad(Builder, op="MirrorPadGrad"):
-    """The MirrorPadGrad op.
+    """A step of backpropagation through MirrorPad.
 
     The builder form of `mirror_pad_grad`. Its `build` takes `input`, `paddings`.
 
     Args:
-        mode: a string from 'REFLECT', 'SYMMETRIC'.
+        mode: a string: "REFLECT" or "SYMMETRIC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MirrorPadGrad
     """
@@ -3072,12 +3072,12 @@ def mirror_pad_grad(
     mode: Literal["REFLECT", "SYMMETRIC"],
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The MirrorPadGrad op.
+    """A step of backpropagation through MirrorPad.
 
     Args:
         input: a tensor of any dtype.
         paddings: a tensor of int32 or int64.
-        mode: a string from 'REFLECT', 'SYMMETRIC'.
+        mode: a string: "REFLECT" or "SYMMETRIC".
 
     Returns:
         output: a tensor with the dtype of `input`.
@@ -3088,7 +3088,7 @@ def mirror_pad_grad(
 
 
 class OneHot(Builder, op="OneHot"):
-    """The OneHot op.
+    """Turns each index into a vector of `depth` items: `on_value` at the index, `off_value` elsewhere.
 
     The builder form of `one_hot`. Its `build` takes `indices`, `depth`, `on_value`, `off_value`.
 
@@ -3150,7 +3150,7 @@ def one_hot(
 def one_hot(
     indices: Any, depth: Any, on_value: Any, off_value: Any, *, axis: SupportsIndex = -1, name: str | None = None,
 ) -> Any:
-    """The OneHot op.
+    """Turns each index into a vector of `depth` items: `on_value` at the index, `off_value` elsewhere.
 
     Args:
         indices: a tensor of int8, int32, int64 or uint8.
@@ -3168,7 +3168,7 @@ def one_hot(
 
 
 class OnesLike(Builder, op="OnesLike"):
-    """The OnesLike op.
+    """Ones, in the shape and dtype of `x`.
 
     The builder form of `ones_like`. Its `build` takes `x`.
 
@@ -3180,7 +3180,7 @@ class OnesLike(Builder, op="OnesLike"):
 
 
 def ones_like(x: In[NumberOrBool, complex], *, name: str | None = None) -> Tensor[NumberOrBool]:
-    """The OnesLike op.
+    """Ones, in the shape and dtype of `x`.
 
     Args:
         x: a tensor of any number or bool.
@@ -3194,7 +3194,7 @@ def ones_like(x: In[NumberOrBool, complex], *, name: str | None = None) -> Tenso
 
 
 class Pack(Builder, op="Pack"):
-    """The Pack op.
+    """Stacks tensors of one shape along a new axis.
 
     The builder form of `pack`. Its `build` takes `values`.
 
@@ -3252,7 +3252,7 @@ def pack(
 @overload
 def pack(values: Sequence[Strings], *, axis: SupportsIndex = 0, name: str | None = None) -> Tensor[ow.String]: ...
 def pack(values: Any, *, axis: SupportsIndex = 0, name: str | None = None) -> Any:
-    """The Pack op.
+    """Stacks tensors of one shape along a new axis.
 
     Args:
         values: 1 or more tensors of any dtype.
@@ -3267,7 +3267,7 @@ def pack(values: Any, *, axis: SupportsIndex = 0, name: str | None = None) -> An
 
 
 class Pad(Builder, op="Pad"):
-    """The Pad op.
+    """Adds zeros before and after each axis.
 
     The builder form of `pad`. Its `build` takes `input`, `paddings`.
 
@@ -3281,7 +3281,7 @@ class Pad(Builder, op="Pad"):
 def pad(
     input: In[AnyDType, Lit], paddings: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The Pad op.
+    """Adds zeros before and after each axis.
 
     Args:
         input: a tensor of any dtype.
@@ -3296,7 +3296,7 @@ def pad(
 
 
 class PadV2(Builder, op="PadV2"):
-    """The PadV2 op.
+    """Adds a constant before and after each axis.
 
     The builder form of `pad_v2`. Its `build` takes `input`, `paddings`, `constant_values`.
 
@@ -3346,7 +3346,7 @@ def pad_v2(
     name: str | None = None,
 ) -> Tensor[AnyDType]: ...
 def pad_v2(input: Any, paddings: Any, constant_values: Any, *, name: str | None = None) -> Any:
-    """The PadV2 op.
+    """Adds a constant before and after each axis.
 
     Args:
         input: a tensor of any dtype.
@@ -3435,7 +3435,7 @@ def parallel_concat(values: Any, *, shape: ShapeLike, name: str | None = None) -
 
 
 class Placeholder(Builder, Generic[AnyDType], op="Placeholder"):
-    """The Placeholder op.
+    """An input of a graph, which each run must feed.
 
     The builder form of `placeholder`. Its `build` takes no inputs.
 
@@ -3454,7 +3454,7 @@ class Placeholder(Builder, Generic[AnyDType], op="Placeholder"):
 
 
 def placeholder(*, dtype: DType[AnyDType], shape: ShapeLike = None, name: str | None = None) -> Tensor[AnyDType]:
-    """The Placeholder op.
+    """An input of a graph, which each run must feed.
 
     Args:
         dtype: a dtype.
@@ -3509,7 +3509,7 @@ def placeholder_v2(*, dtype: DType[AnyDType], shape: ShapeLike, name: str | None
 
 
 class PlaceholderWithDefault(Builder, op="PlaceholderWithDefault"):
-    """The PlaceholderWithDefault op.
+    """An input of a graph that takes the value of `input` unless it is fed.
 
     The builder form of `placeholder_with_default`. Its `build` takes `input`.
 
@@ -3529,7 +3529,7 @@ class PlaceholderWithDefault(Builder, op="PlaceholderWithDefault"):
 def placeholder_with_default(
     input: In[AnyDType, Lit], *, shape: ShapeLike, name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The PlaceholderWithDefault op.
+    """An input of a graph that takes the value of `input` unless it is fed.
 
     Args:
         input: a tensor of any dtype.
@@ -3656,7 +3656,7 @@ def quantize_and_dequantize(
 
 
 class QuantizeAndDequantizeV2(Builder, op="QuantizeAndDequantizeV2"):
-    """The QuantizeAndDequantizeV2 op.
+    """Floats with the rounding that a trip through a quantized type would cause.
 
     The builder form of `quantize_and_dequantize_v2`. Its `build` takes `input`, `input_min`, `input_max`.
 
@@ -3664,7 +3664,7 @@ class QuantizeAndDequantizeV2(Builder, op="QuantizeAndDequantizeV2"):
         signed_input: a bool; default True.
         num_bits: an integer; default 8.
         range_given: a bool; default False.
-        round_mode: a string from 'HALF_TO_EVEN', 'HALF_UP'; default "HALF_TO_EVEN".
+        round_mode: a string: "HALF_TO_EVEN" or "HALF_UP"; default "HALF_TO_EVEN".
         narrow_range: a bool; default False.
         axis: an integer; default -1.
 
@@ -3707,7 +3707,7 @@ def quantize_and_dequantize_v2(
     axis: SupportsIndex = -1,
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The QuantizeAndDequantizeV2 op.
+    """Floats with the rounding that a trip through a quantized type would cause.
 
     Args:
         input: a tensor of any float.
@@ -3716,7 +3716,7 @@ def quantize_and_dequantize_v2(
         signed_input: a bool; default True.
         num_bits: an integer; default 8.
         range_given: a bool; default False.
-        round_mode: a string from 'HALF_TO_EVEN', 'HALF_UP'; default "HALF_TO_EVEN".
+        round_mode: a string: "HALF_TO_EVEN" or "HALF_UP"; default "HALF_TO_EVEN".
         narrow_range: a bool; default False.
         axis: an integer; default -1.
 
@@ -3737,7 +3737,7 @@ def quantize_and_dequantize_v2(
 
 
 class QuantizeAndDequantizeV3(Builder, op="QuantizeAndDequantizeV3"):
-    """The QuantizeAndDequantizeV3 op.
+    """Floats with the rounding that a trip through a quantized type would cause.
 
     The builder form of `quantize_and_dequantize_v3`. Its `build` takes `input`, `input_min`, `input_max`,
     `num_bits`.
@@ -3785,7 +3785,7 @@ def quantize_and_dequantize_v3(
     axis: SupportsIndex = -1,
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The QuantizeAndDequantizeV3 op.
+    """Floats with the rounding that a trip through a quantized type would cause.
 
     Args:
         input: a tensor of any float.
@@ -3811,7 +3811,7 @@ def quantize_and_dequantize_v3(
 
 
 class QuantizeAndDequantizeV4(Builder, op="QuantizeAndDequantizeV4"):
-    """The QuantizeAndDequantizeV4 op.
+    """Floats with the rounding that a trip through a quantized type would cause.
 
     The builder form of `quantize_and_dequantize_v4`. Its `build` takes `input`, `input_min`, `input_max`.
 
@@ -3819,7 +3819,7 @@ class QuantizeAndDequantizeV4(Builder, op="QuantizeAndDequantizeV4"):
         signed_input: a bool; default True.
         num_bits: an integer; default 8.
         range_given: a bool; default False.
-        round_mode: a string from 'HALF_TO_EVEN', 'HALF_UP'; default "HALF_TO_EVEN".
+        round_mode: a string: "HALF_TO_EVEN" or "HALF_UP"; default "HALF_TO_EVEN".
         narrow_range: a bool; default False.
         axis: an integer; default -1.
 
@@ -3862,7 +3862,7 @@ def quantize_and_dequantize_v4(
     axis: SupportsIndex = -1,
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The QuantizeAndDequantizeV4 op.
+    """Floats with the rounding that a trip through a quantized type would cause.
 
     Args:
         input: a tensor of any float.
@@ -3871,7 +3871,7 @@ def quantize_and_dequantize_v4(
         signed_input: a bool; default True.
         num_bits: an integer; default 8.
         range_given: a bool; default False.
-        round_mode: a string from 'HALF_TO_EVEN', 'HALF_UP'; default "HALF_TO_EVEN".
+        round_mode: a string: "HALF_TO_EVEN" or "HALF_UP"; default "HALF_TO_EVEN".
         narrow_range: a bool; default False.
         axis: an integer; default -1.
 
@@ -3910,7 +3910,7 @@ class QuantizeAndDequantizeV4GradOutputs(
 
 
 class QuantizeAndDequantizeV4Grad(Builder, op="QuantizeAndDequantizeV4Grad"):
-    """The QuantizeAndDequantizeV4Grad op.
+    """A step of backpropagation through QuantizeAndDequantizeV4.
 
     The builder form of `quantize_and_dequantize_v4_grad`. Its `build` takes `gradients`, `input`, `input_min`,
     `input_max`.
@@ -3943,7 +3943,7 @@ def quantize_and_dequantize_v4_grad(
     axis: SupportsIndex = -1,
     name: str | None = None,
 ) -> QuantizeAndDequantizeV4GradOutputs[Floating]:
-    """The QuantizeAndDequantizeV4Grad op.
+    """A step of backpropagation through QuantizeAndDequantizeV4.
 
     Args:
         gradients: a tensor of any float.
@@ -3987,14 +3987,14 @@ class QuantizeV2Outputs(
 
 
 class QuantizeV2(Builder, Generic[Quantized], op="QuantizeV2"):
-    """The QuantizeV2 op.
+    """Quantized values from floats and the range to span.
 
     The builder form of `quantize_v2`. Its `build` takes `input`, `min_range`, `max_range`.
 
     Args:
         T: a dtype: any quantized type.
-        mode: a string from 'MIN_COMBINED', 'MIN_FIRST', 'SCALED'; default "MIN_COMBINED".
-        round_mode: a string from 'HALF_AWAY_FROM_ZERO', 'HALF_TO_EVEN'; default "HALF_AWAY_FROM_ZERO".
+        mode: a string: "MIN_COMBINED" or "MIN_FIRST" or "SCALED"; default "MIN_COMBINED".
+        round_mode: a string: "HALF_AWAY_FROM_ZERO" or "HALF_TO_EVEN"; default "HALF_AWAY_FROM_ZERO".
         narrow_range: a bool; default False.
         axis: an integer; default -1.
         ensure_minimum_range: a float; default 0.01.
@@ -4038,15 +4038,15 @@ def quantize_v2(
     ensure_minimum_range: float = 0.01,
     name: str | None = None,
 ) -> QuantizeV2Outputs[Quantized]:
-    """The QuantizeV2 op.
+    """Quantized values from floats and the range to span.
 
     Args:
         input: a tensor of float32.
         min_range: a tensor of float32.
         max_range: a tensor of float32.
         T: a dtype: any quantized type.
-        mode: a string from 'MIN_COMBINED', 'MIN_FIRST', 'SCALED'; default "MIN_COMBINED".
-        round_mode: a string from 'HALF_AWAY_FROM_ZERO', 'HALF_TO_EVEN'; default "HALF_AWAY_FROM_ZERO".
+        mode: a string: "MIN_COMBINED" or "MIN_FIRST" or "SCALED"; default "MIN_COMBINED".
+        round_mode: a string: "HALF_AWAY_FROM_ZERO" or "HALF_TO_EVEN"; default "HALF_AWAY_FROM_ZERO".
         narrow_range: a bool; default False.
         axis: an integer; default -1.
         ensure_minimum_range: a float; default 0.01.
@@ -4358,7 +4358,7 @@ def quantized_reshape(
 
 
 class Rank(Builder, op="Rank"):
-    """The Rank op.
+    """The number of axes.
 
     The builder form of `rank`. Its `build` takes `input`.
 
@@ -4370,7 +4370,7 @@ class Rank(Builder, op="Rank"):
 
 
 def rank(input: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[np.int32]:
-    """The Rank op.
+    """The number of axes.
 
     Args:
         input: a tensor of any dtype.
@@ -4384,7 +4384,7 @@ def rank(input: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[np.int3
 
 
 class RefIdentity(Builder, op="RefIdentity"):
-    """The RefIdentity op.
+    """Passes a reference on unchanged.
 
     The builder form of `ref_identity`. Its `build` takes `input`.
 
@@ -4396,7 +4396,7 @@ class RefIdentity(Builder, op="RefIdentity"):
 
 
 def ref_identity(input: ow.Ref[AnyDType], *, name: str | None = None) -> ow.Ref[AnyDType]:
-    """The RefIdentity op.
+    """Passes a reference on unchanged.
 
     Args:
         input: a reference of any dtype.
@@ -4410,7 +4410,7 @@ def ref_identity(input: ow.Ref[AnyDType], *, name: str | None = None) -> ow.Ref[
 
 
 class Reshape(Builder, op="Reshape"):
-    """The Reshape op.
+    """The same elements in another shape, where one size may be -1.
 
     The builder form of `reshape`. Its `build` takes `tensor`, `shape`.
 
@@ -4424,7 +4424,7 @@ class Reshape(Builder, op="Reshape"):
 def reshape(
     tensor: In[AnyDType, Lit], shape: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The Reshape op.
+    """The same elements in another shape, where one size may be -1.
 
     Args:
         tensor: a tensor of any dtype.
@@ -4439,7 +4439,7 @@ def reshape(
 
 
 class ResourceStridedSliceAssign(Builder, op="ResourceStridedSliceAssign"):
-    """The ResourceStridedSliceAssign op.
+    """Writes into a strided slice of a variable.
 
     The builder form of `resource_strided_slice_assign`. Its `build` takes `ref`, `begin`, `end`, `strides`,
     `value`.
@@ -4495,7 +4495,7 @@ def resource_strided_slice_assign(
     shrink_axis_mask: SupportsIndex = 0,
     name: str | None = None,
 ) -> ow.Operation:
-    """The ResourceStridedSliceAssign op.
+    """Writes into a strided slice of a variable.
 
     Args:
         ref: a handle to a Variable.
@@ -4523,7 +4523,7 @@ def resource_strided_slice_assign(
 
 
 class Reverse(Builder, op="Reverse"):
-    """The Reverse op.
+    """Flips the axes that a vector of bools marks.
 
     The builder form of `reverse`. Its `build` takes `tensor`, `dims`.
 
@@ -4537,7 +4537,7 @@ class Reverse(Builder, op="Reverse"):
 def reverse(
     tensor: In[NumberOrBoolOrString, Lit], dims: In[np.bool_, bool], *, name: str | None = None,
 ) -> Tensor[NumberOrBoolOrString]:
-    """The Reverse op.
+    """Flips the axes that a vector of bools marks.
 
     Args:
         tensor: a tensor of any number, bool or string.
@@ -4552,7 +4552,7 @@ def reverse(
 
 
 class ReverseSequence(Builder, op="ReverseSequence"):
-    """The ReverseSequence op.
+    """Flips the first `seq_lengths[i]` steps of each sequence in a batch.
 
     The builder form of `reverse_sequence`. Its `build` takes `input`, `seq_lengths`.
 
@@ -4578,7 +4578,7 @@ def reverse_sequence(
     batch_dim: SupportsIndex = 0,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The ReverseSequence op.
+    """Flips the first `seq_lengths[i]` steps of each sequence in a batch.
 
     Args:
         input: a tensor of any dtype.
@@ -4595,7 +4595,7 @@ def reverse_sequence(
 
 
 class ReverseV2(Builder, op="ReverseV2"):
-    """The ReverseV2 op.
+    """Flips the listed axes.
 
     The builder form of `reverse_v2`. Its `build` takes `tensor`, `axis`.
 
@@ -4611,7 +4611,7 @@ class ReverseV2(Builder, op="ReverseV2"):
 def reverse_v2(
     tensor: In[NumberOrBoolOrString, Lit], axis: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[NumberOrBoolOrString]:
-    """The ReverseV2 op.
+    """Flips the listed axes.
 
     Args:
         tensor: a tensor of any number, bool or string.
@@ -4626,7 +4626,7 @@ def reverse_v2(
 
 
 class ScatterNd(Builder, op="ScatterNd"):
-    """The ScatterNd op.
+    """Adds updates into a tensor of zeros, at the given coordinates.
 
     The builder form of `scatter_nd`. Its `build` takes `indices`, `updates`, `shape`.
 
@@ -4656,7 +4656,7 @@ def scatter_nd(
     bad_indices_policy: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The ScatterNd op.
+    """Adds updates into a tensor of zeros, at the given coordinates.
 
     Args:
         indices: a tensor of int16, int32 or int64.
@@ -4739,7 +4739,7 @@ def scatter_nd_non_aliasing_add(
 
 
 class Shape(Builder, Generic[Int32OrInt64DefaultInt32], op="Shape"):
-    """The Shape op.
+    """The size of each axis, as a vector.
 
     The builder form of `shape`. Its `build` takes `input`.
 
@@ -4763,7 +4763,7 @@ def shape(
     input: In[AnyDType, Lit], *, out_type: DType[Int32OrInt64], name: str | None = None,
 ) -> Tensor[Int32OrInt64]: ...
 def shape(input: Any, *, out_type: DType[Any] = np.int32, name: str | None = None) -> Any:
-    """The Shape op.
+    """The size of each axis, as a vector.
 
     Args:
         input: a tensor of any dtype.
@@ -4778,7 +4778,7 @@ def shape(input: Any, *, out_type: DType[Any] = np.int32, name: str | None = Non
 
 
 class ShapeN(Builder, Generic[Int32OrInt64DefaultInt32], op="ShapeN"):
-    """The ShapeN op.
+    """The shape of each of several tensors.
 
     The builder form of `shape_n`. Its `build` takes `input`.
 
@@ -4852,7 +4852,7 @@ def shape_n(
     input: Sequence[Strings], *, out_type: DType[Int32OrInt64], name: str | None = None,
 ) -> tuple[Tensor[Int32OrInt64], ...]: ...
 def shape_n(input: Any, *, out_type: DType[Any] = np.int32, name: str | None = None) -> Any:
-    """The ShapeN op.
+    """The shape of each of several tensors.
 
     Args:
         input: 1 or more tensors of any dtype.
@@ -4867,7 +4867,7 @@ def shape_n(input: Any, *, out_type: DType[Any] = np.int32, name: str | None = N
 
 
 class Size(Builder, Generic[Int32OrInt64DefaultInt32], op="Size"):
-    """The Size op.
+    """The number of elements.
 
     The builder form of `size`. Its `build` takes `input`.
 
@@ -4891,7 +4891,7 @@ def size(
     input: In[AnyDType, Lit], *, out_type: DType[Int32OrInt64], name: str | None = None,
 ) -> Tensor[Int32OrInt64]: ...
 def size(input: Any, *, out_type: DType[Any] = np.int32, name: str | None = None) -> Any:
-    """The Size op.
+    """The number of elements.
 
     Args:
         input: a tensor of any dtype.
@@ -4906,7 +4906,7 @@ def size(input: Any, *, out_type: DType[Any] = np.int32, name: str | None = None
 
 
 class Slice(Builder, op="Slice"):
-    """The Slice op.
+    """A block, given by its corner and its size; a size of -1 runs to the end.
 
     The builder form of `slice`. Its `build` takes `input`, `begin`, `size`.
 
@@ -4926,7 +4926,7 @@ def slice(
     *,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The Slice op.
+    """A block, given by its corner and its size; a size of -1 runs to the end.
 
     Args:
         input: a tensor of any dtype.
@@ -4942,7 +4942,7 @@ def slice(
 
 
 class Snapshot(Builder, op="Snapshot"):
-    """The Snapshot op.
+    """A copy that shares no memory with its input.
 
     The builder form of `snapshot`. Its `build` takes `input`.
 
@@ -4954,7 +4954,7 @@ class Snapshot(Builder, op="Snapshot"):
 
 
 def snapshot(input: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[AnyDType]:
-    """The Snapshot op.
+    """A copy that shares no memory with its input.
 
     Args:
         input: a tensor of any dtype.
@@ -4968,7 +4968,7 @@ def snapshot(input: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[Any
 
 
 class SpaceToBatch(Builder, op="SpaceToBatch"):
-    """The SpaceToBatch op.
+    """Pads the spatial axes, then moves blocks of them into the batch axis.
 
     The builder form of `space_to_batch`. Its `build` takes `input`, `paddings`.
 
@@ -4992,7 +4992,7 @@ def space_to_batch(
     block_size: SupportsIndex,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The SpaceToBatch op.
+    """Pads the spatial axes, then moves blocks of them into the batch axis.
 
     Args:
         input: a tensor of any dtype.
@@ -5008,7 +5008,7 @@ def space_to_batch(
 
 
 class SpaceToBatchND(Builder, op="SpaceToBatchND"):
-    """The SpaceToBatchND op.
+    """Pads the spatial axes, then moves blocks of them into the batch axis.
 
     The builder form of `space_to_batch_nd`. Its `build` takes `input`, `block_shape`, `paddings`.
 
@@ -5031,7 +5031,7 @@ def space_to_batch_nd(
     *,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The SpaceToBatchND op.
+    """Pads the spatial axes, then moves blocks of them into the batch axis.
 
     Args:
         input: a tensor of any dtype.
@@ -5047,13 +5047,13 @@ def space_to_batch_nd(
 
 
 class SpaceToDepth(Builder, op="SpaceToDepth"):
-    """The SpaceToDepth op.
+    """Folds square spatial blocks into channels.
 
     The builder form of `space_to_depth`. Its `build` takes `input`.
 
     Args:
         block_size: an integer, at least 2.
-        data_format: a string from 'NHWC', 'NCHW', 'NCHW_VECT_C'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW" or "NCHW_VECT_C"; default "NHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SpaceToDepth
     """
@@ -5074,12 +5074,12 @@ def space_to_depth(
     data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] = "NHWC",
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The SpaceToDepth op.
+    """Folds square spatial blocks into channels.
 
     Args:
         input: a tensor of any dtype.
         block_size: an integer, at least 2.
-        data_format: a string from 'NHWC', 'NCHW', 'NCHW_VECT_C'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW" or "NCHW_VECT_C"; default "NHWC".
 
     Returns:
         output: a tensor with the dtype of `input`.
@@ -5090,7 +5090,7 @@ def space_to_depth(
 
 
 class Split(Builder, op="Split"):
-    """The Split op.
+    """Cuts a tensor into `num_split` equal parts along an axis.
 
     The builder form of `split`. Its `build` takes `split_dim`, `value`.
 
@@ -5110,7 +5110,7 @@ class Split(Builder, op="Split"):
 def split(
     split_dim: Tensor[np.int32] | Ints, value: In[AnyDType, Lit], *, num_split: SupportsIndex, name: str | None = None,
 ) -> tuple[Tensor[AnyDType], ...]:
-    """The Split op.
+    """Cuts a tensor into `num_split` equal parts along an axis.
 
     Args:
         split_dim: a tensor of int32.
@@ -5126,7 +5126,7 @@ def split(
 
 
 class SplitV(Builder, op="SplitV"):
-    """The SplitV op.
+    """Cuts a tensor along an axis into parts of the given sizes, of which one may be -1.
 
     The builder form of `split_v`. Its `build` takes `value`, `size_splits`, `split_dim`.
 
@@ -5156,7 +5156,7 @@ def split_v(
     num_split: SupportsIndex,
     name: str | None = None,
 ) -> tuple[Tensor[AnyDType], ...]:
-    """The SplitV op.
+    """Cuts a tensor along an axis into parts of the given sizes, of which one may be -1.
 
     Args:
         value: a tensor of any dtype.
@@ -5173,7 +5173,7 @@ def split_v(
 
 
 class Squeeze(Builder, op="Squeeze"):
-    """The Squeeze op.
+    """Drops axes of size 1: those listed, or else all.
 
     The builder form of `squeeze`. Its `build` takes `input`.
 
@@ -5193,7 +5193,7 @@ class Squeeze(Builder, op="Squeeze"):
 def squeeze(
     input: In[AnyDType, Lit], *, squeeze_dims: Sequence[SupportsIndex] = (), name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The Squeeze op.
+    """Drops axes of size 1: those listed, or else all.
 
     Args:
         input: a tensor of any dtype.
@@ -5208,7 +5208,7 @@ def squeeze(
 
 
 class StopGradient(Builder, op="StopGradient"):
-    """The StopGradient op.
+    """Passes a tensor on, and lets no gradient back through.
 
     The builder form of `stop_gradient`. Its `build` takes `input`.
 
@@ -5220,7 +5220,7 @@ class StopGradient(Builder, op="StopGradient"):
 
 
 def stop_gradient(input: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[AnyDType]:
-    """The StopGradient op.
+    """Passes a tensor on, and lets no gradient back through.
 
     Args:
         input: a tensor of any dtype.
@@ -5234,7 +5234,7 @@ def stop_gradient(input: In[AnyDType, Lit], *, name: str | None = None) -> Tenso
 
 
 class StridedSlice(Builder, op="StridedSlice"):
-    """The StridedSlice op.
+    """Python's slicing, spelt as vectors and bit masks. `tensor[...]` is the short way.
 
     The builder form of `strided_slice`. Its `build` takes `input`, `begin`, `end`, `strides`.
 
@@ -5287,7 +5287,7 @@ def strided_slice(
     shrink_axis_mask: SupportsIndex = 0,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The StridedSlice op.
+    """Python's slicing, spelt as vectors and bit masks. `tensor[...]` is the short way.
 
     Args:
         input: a tensor of any dtype.
@@ -5317,7 +5317,7 @@ def strided_slice(
 
 
 class StridedSliceAssign(Builder, op="StridedSliceAssign"):
-    """The StridedSliceAssign op.
+    """Writes into a strided slice of a variable.
 
     The builder form of `strided_slice_assign`. Its `build` takes `ref`, `begin`, `end`, `strides`, `value`.
 
@@ -5413,7 +5413,7 @@ def strided_slice_assign(
     shrink_axis_mask: SupportsIndex = 0,
     name: str | None = None,
 ) -> Any:
-    """The StridedSliceAssign op.
+    """Writes into a strided slice of a variable.
 
     Args:
         ref: a reference of any dtype.
@@ -5444,7 +5444,7 @@ def strided_slice_assign(
 
 
 class StridedSliceGrad(Builder, op="StridedSliceGrad"):
-    """The StridedSliceGrad op.
+    """A step of backpropagation through StridedSlice.
 
     The builder form of `strided_slice_grad`. Its `build` takes `shape`, `begin`, `end`, `strides`, `dy`.
 
@@ -5499,7 +5499,7 @@ def strided_slice_grad(
     shrink_axis_mask: SupportsIndex = 0,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The StridedSliceGrad op.
+    """A step of backpropagation through StridedSlice.
 
     Args:
         shape: a tensor of int32 or int64.
@@ -5530,7 +5530,7 @@ def strided_slice_grad(
 
 
 class TensorScatterAdd(Builder, op="TensorScatterAdd"):
-    """The TensorScatterAdd op.
+    """Adds updates to a copy's values at the given coordinates.
 
     The builder form of `tensor_scatter_add`. Its `build` takes `tensor`, `indices`, `updates`.
 
@@ -5587,7 +5587,7 @@ def tensor_scatter_add(
 def tensor_scatter_add(
     tensor: Any, indices: Any, updates: Any, *, bad_indices_policy: str | bytes = "", name: str | None = None,
 ) -> Any:
-    """The TensorScatterAdd op.
+    """Adds updates to a copy's values at the given coordinates.
 
     Args:
         tensor: a tensor of any dtype.
@@ -5604,7 +5604,7 @@ def tensor_scatter_add(
 
 
 class TensorScatterMax(Builder, op="TensorScatterMax"):
-    """The TensorScatterMax op.
+    """Raises a copy's values at the given coordinates to at least the updates.
 
     The builder form of `tensor_scatter_max`. Its `build` takes `tensor`, `indices`, `updates`.
 
@@ -5661,7 +5661,7 @@ def tensor_scatter_max(
 def tensor_scatter_max(
     tensor: Any, indices: Any, updates: Any, *, bad_indices_policy: str | bytes = "", name: str | None = None,
 ) -> Any:
-    """The TensorScatterMax op.
+    """Raises a copy's values at the given coordinates to at least the updates.
 
     Args:
         tensor: a tensor of any dtype.
@@ -5678,7 +5678,7 @@ def tensor_scatter_max(
 
 
 class TensorScatterMin(Builder, op="TensorScatterMin"):
-    """The TensorScatterMin op.
+    """Lowers a copy's values at the given coordinates to at most the updates.
 
     The builder form of `tensor_scatter_min`. Its `build` takes `tensor`, `indices`, `updates`.
 
@@ -5735,7 +5735,7 @@ def tensor_scatter_min(
 def tensor_scatter_min(
     tensor: Any, indices: Any, updates: Any, *, bad_indices_policy: str | bytes = "", name: str | None = None,
 ) -> Any:
-    """The TensorScatterMin op.
+    """Lowers a copy's values at the given coordinates to at most the updates.
 
     Args:
         tensor: a tensor of any dtype.
@@ -5752,7 +5752,7 @@ def tensor_scatter_min(
 
 
 class TensorScatterSub(Builder, op="TensorScatterSub"):
-    """The TensorScatterSub op.
+    """Subtracts updates from a copy's values at the given coordinates.
 
     The builder form of `tensor_scatter_sub`. Its `build` takes `tensor`, `indices`, `updates`.
 
@@ -5809,7 +5809,7 @@ def tensor_scatter_sub(
 def tensor_scatter_sub(
     tensor: Any, indices: Any, updates: Any, *, bad_indices_policy: str | bytes = "", name: str | None = None,
 ) -> Any:
-    """The TensorScatterSub op.
+    """Subtracts updates from a copy's values at the given coordinates.
 
     Args:
         tensor: a tensor of any dtype.
@@ -5826,7 +5826,7 @@ def tensor_scatter_sub(
 
 
 class TensorScatterUpdate(Builder, op="TensorScatterUpdate"):
-    """The TensorScatterUpdate op.
+    """A copy with the values at the given coordinates replaced.
 
     The builder form of `tensor_scatter_update`. Its `build` takes `tensor`, `indices`, `updates`.
 
@@ -5886,7 +5886,7 @@ def tensor_scatter_update(
 def tensor_scatter_update(
     tensor: Any, indices: Any, updates: Any, *, bad_indices_policy: str | bytes = "", name: str | None = None,
 ) -> Any:
-    """The TensorScatterUpdate op.
+    """A copy with the values at the given coordinates replaced.
 
     Args:
         tensor: a tensor of any dtype.
@@ -5903,7 +5903,7 @@ def tensor_scatter_update(
 
 
 class TensorStridedSliceUpdate(Builder, op="TensorStridedSliceUpdate"):
-    """The TensorStridedSliceUpdate op.
+    """A copy with a strided slice replaced.
 
     The builder form of `tensor_strided_slice_update`. Its `build` takes `input`, `begin`, `end`, `strides`,
     `value`.
@@ -6000,7 +6000,7 @@ def tensor_strided_slice_update(
     shrink_axis_mask: SupportsIndex = 0,
     name: str | None = None,
 ) -> Any:
-    """The TensorStridedSliceUpdate op.
+    """A copy with a strided slice replaced.
 
     Args:
         input: a tensor of any dtype.
@@ -6031,7 +6031,7 @@ def tensor_strided_slice_update(
 
 
 class Tile(Builder, op="Tile"):
-    """The Tile op.
+    """Repeats a tensor a number of times along each axis.
 
     The builder form of `tile`. Its `build` takes `input`, `multiples`.
 
@@ -6045,7 +6045,7 @@ class Tile(Builder, op="Tile"):
 def tile(
     input: In[AnyDType, Lit], multiples: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The Tile op.
+    """Repeats a tensor a number of times along each axis.
 
     Args:
         input: a tensor of any dtype.
@@ -6061,7 +6061,7 @@ def tile(
 
 @deprecated("TileGrad is deprecated since GraphDef version 3.")
 class TileGrad(Builder, op="TileGrad"):
-    """The TileGrad op.
+    """A step of backpropagation through Tile.
 
     TileGrad is deprecated since GraphDef version 3.
 
@@ -6078,7 +6078,7 @@ class TileGrad(Builder, op="TileGrad"):
 def tile_grad(
     input: In[AnyDType, Lit], multiples: Tensor[np.int32] | Ints, *, name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The TileGrad op.
+    """A step of backpropagation through Tile.
 
     TileGrad is deprecated since GraphDef version 3.
 
@@ -6095,7 +6095,7 @@ def tile_grad(
 
 
 class Transpose(Builder, op="Transpose"):
-    """The Transpose op.
+    """Reorders the axes: axis `i` of the result is axis `perm[i]` of `x`.
 
     The builder form of `transpose`. Its `build` takes `x`, `perm`.
 
@@ -6107,7 +6107,7 @@ class Transpose(Builder, op="Transpose"):
 
 
 def transpose(x: In[AnyDType, Lit], perm: Tensor[Int32OrInt64] | Ints, *, name: str | None = None) -> Tensor[AnyDType]:
-    """The Transpose op.
+    """Reorders the axes: axis `i` of the result is axis `perm[i]` of `x`.
 
     Args:
         x: a tensor of any dtype.
@@ -6134,7 +6134,7 @@ class UniqueOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[AnyDType_2]"], Ge
 
 
 class Unique(Builder, Generic[Int32OrInt64DefaultInt32], op="Unique"):
-    """The Unique op.
+    """The distinct values in order of first appearance, and where each input lies among them.
 
     The builder form of `unique`. Its `build` takes `x`.
 
@@ -6158,7 +6158,7 @@ def unique(
     x: In[AnyDType, Lit], *, out_idx: DType[Int32OrInt64], name: str | None = None,
 ) -> UniqueOutputs[AnyDType, Int32OrInt64]: ...
 def unique(x: Any, *, out_idx: DType[Any] = np.int32, name: str | None = None) -> Any:
-    """The Unique op.
+    """The distinct values in order of first appearance, and where each input lies among them.
 
     Args:
         x: a tensor of any dtype.
@@ -6186,7 +6186,7 @@ class UniqueV2Outputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[AnyDType_2]"], 
 
 
 class UniqueV2(Builder, Generic[Int32OrInt64DefaultInt32], op="UniqueV2"):
-    """The UniqueV2 op.
+    """The distinct slices along an axis, and where each input lies among them.
 
     The builder form of `unique_v2`. Its `build` takes `x`, `axis`.
 
@@ -6214,7 +6214,7 @@ def unique_v2(
     x: In[AnyDType, Lit], axis: Tensor[Int32OrInt64_2] | Ints, *, out_idx: DType[Int32OrInt64], name: str | None = None,
 ) -> UniqueV2Outputs[AnyDType, Int32OrInt64]: ...
 def unique_v2(x: Any, axis: Any, *, out_idx: DType[Any] = np.int32, name: str | None = None) -> Any:
-    """The UniqueV2 op.
+    """The distinct slices along an axis, and where each input lies among them.
 
     Args:
         x: a tensor of any dtype.
@@ -6249,7 +6249,7 @@ class UniqueWithCountsOutputs(
 
 
 class UniqueWithCounts(Builder, Generic[Int32OrInt64DefaultInt32], op="UniqueWithCounts"):
-    """The UniqueWithCounts op.
+    """The distinct values, where each input lies among them, and how often each occurs.
 
     The builder form of `unique_with_counts`. Its `build` takes `x`.
 
@@ -6275,7 +6275,7 @@ def unique_with_counts(
     x: In[AnyDType, Lit], *, out_idx: DType[Int32OrInt64], name: str | None = None,
 ) -> UniqueWithCountsOutputs[AnyDType, Int32OrInt64]: ...
 def unique_with_counts(x: Any, *, out_idx: DType[Any] = np.int32, name: str | None = None) -> Any:
-    """The UniqueWithCounts op.
+    """The distinct values, where each input lies among them, and how often each occurs.
 
     Args:
         x: a tensor of any dtype.
@@ -6310,7 +6310,7 @@ class UniqueWithCountsV2Outputs(
 
 
 class UniqueWithCountsV2(Builder, Generic[Int32OrInt64DefaultInt32], op="UniqueWithCountsV2"):
-    """The UniqueWithCountsV2 op.
+    """The distinct values, where each input lies among them, and how often each occurs.
 
     The builder form of `unique_with_counts_v2`. Its `build` takes `x`, `axis`.
 
@@ -6338,7 +6338,7 @@ def unique_with_counts_v2(
     x: In[AnyDType, Lit], axis: Tensor[Int32OrInt64_2] | Ints, *, out_idx: DType[Int32OrInt64], name: str | None = None,
 ) -> UniqueWithCountsV2Outputs[AnyDType, Int32OrInt64]: ...
 def unique_with_counts_v2(x: Any, axis: Any, *, out_idx: DType[Any] = np.int32, name: str | None = None) -> Any:
-    """The UniqueWithCountsV2 op.
+    """The distinct values, where each input lies among them, and how often each occurs.
 
     Args:
         x: a tensor of any dtype.
@@ -6356,7 +6356,7 @@ def unique_with_counts_v2(x: Any, axis: Any, *, out_idx: DType[Any] = np.int32, 
 
 
 class Unpack(Builder, op="Unpack"):
-    """The Unpack op.
+    """Takes a tensor apart into `num` slices along an axis, which is dropped.
 
     The builder form of `unpack`. Its `build` takes `value`.
 
@@ -6377,7 +6377,7 @@ class Unpack(Builder, op="Unpack"):
 def unpack(
     value: In[AnyDType, Lit], *, num: SupportsIndex, axis: SupportsIndex = 0, name: str | None = None,
 ) -> tuple[Tensor[AnyDType], ...]:
-    """The Unpack op.
+    """Takes a tensor apart into `num` slices along an axis, which is dropped.
 
     Args:
         value: a tensor of any dtype.
@@ -6393,7 +6393,7 @@ def unpack(
 
 
 class UnravelIndex(Builder, op="UnravelIndex"):
-    """The UnravelIndex op.
+    """Coordinates from flat indices.
 
     The builder form of `unravel_index`. Its `build` takes `indices`, `dims`.
 
@@ -6407,7 +6407,7 @@ class UnravelIndex(Builder, op="UnravelIndex"):
 def unravel_index(
     indices: Tensor[Int32OrInt64] | Ints, dims: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[Int32OrInt64]:
-    """The UnravelIndex op.
+    """Coordinates from flat indices.
 
     Args:
         indices: a tensor of int32 or int64.
@@ -6422,7 +6422,7 @@ def unravel_index(
 
 
 class UpperBound(Builder, Generic[Int32OrInt64DefaultInt32], op="UpperBound"):
-    """The UpperBound op.
+    """For each value, the last place in its sorted row where it could be inserted.
 
     The builder form of `upper_bound`. Its `build` takes `sorted_inputs`, `values`.
 
@@ -6492,7 +6492,7 @@ def upper_bound(
     name: str | None = None,
 ) -> Tensor[Int32OrInt64]: ...
 def upper_bound(sorted_inputs: Any, values: Any, *, out_type: DType[Any] = np.int32, name: str | None = None) -> Any:
-    """The UpperBound op.
+    """For each value, the last place in its sorted row where it could be inserted.
 
     Args:
         sorted_inputs: a tensor of any dtype.
@@ -6508,7 +6508,7 @@ def upper_bound(sorted_inputs: Any, values: Any, *, out_type: DType[Any] = np.in
 
 
 class Where(Builder, op="Where"):
-    """The Where op.
+    """The coordinates of the true or nonzero elements, one row each. To choose values, see SelectV2.
 
     The builder form of `where`. Its `build` takes `input`.
 
@@ -6520,7 +6520,7 @@ class Where(Builder, op="Where"):
 
 
 def where(input: In[NumberOrBoolOrQuantized, complex], *, name: str | None = None) -> Tensor[np.int64]:
-    """The Where op.
+    """The coordinates of the true or nonzero elements, one row each. To choose values, see SelectV2.
 
     Args:
         input: a tensor of any number, bool or any quantized type.
@@ -6534,7 +6534,7 @@ def where(input: In[NumberOrBoolOrQuantized, complex], *, name: str | None = Non
 
 
 class ZerosLike(Builder, op="ZerosLike"):
-    """The ZerosLike op.
+    """Zeros, in the shape and dtype of `x`.
 
     The builder form of `zeros_like`. Its `build` takes `x`.
 
@@ -6546,7 +6546,7 @@ class ZerosLike(Builder, op="ZerosLike"):
 
 
 def zeros_like(x: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[AnyDType]:
-    """The ZerosLike op.
+    """Zeros, in the shape and dtype of `x`.
 
     Args:
         x: a tensor of any dtype.

@@ -23,7 +23,7 @@ __all__ = [
 ]
 
 class AudioSpectrogram(Builder, op="AudioSpectrogram"):
-    """The AudioSpectrogram op.
+    """The magnitudes of short-time Fourier transforms of audio.
 
     The builder form of `audio_spectrogram`. Its `build` takes `input`.
 
@@ -50,7 +50,7 @@ def audio_spectrogram(
     magnitude_squared: bool = False,
     name: str | None = None,
 ) -> Tensor[np.float32]:
-    """The AudioSpectrogram op.
+    """The magnitudes of short-time Fourier transforms of audio.
 
     Args:
         input: a tensor of float32.
@@ -84,7 +84,7 @@ class DecodeWavOutputs(Outputs, tuple["Tensor[np.float32]", "Tensor[np.int32]"])
 
 
 class DecodeWav(Builder, op="DecodeWav"):
-    """The DecodeWav op.
+    """The samples, from -1 to 1, and the sample rate of a 16-bit WAV file.
 
     The builder form of `decode_wav`. Its `build` takes `contents`.
 
@@ -109,7 +109,7 @@ def decode_wav(
     desired_samples: SupportsIndex = -1,
     name: str | None = None,
 ) -> DecodeWavOutputs:
-    """The DecodeWav op.
+    """The samples, from -1 to 1, and the sample rate of a 16-bit WAV file.
 
     Args:
         contents: a tensor of string.
@@ -132,7 +132,7 @@ def decode_wav(
 
 
 class EncodeWav(Builder, op="EncodeWav"):
-    """The EncodeWav op.
+    """A 16-bit WAV file from samples between -1 and 1.
 
     The builder form of `encode_wav`. Its `build` takes `audio`, `sample_rate`.
 
@@ -146,7 +146,7 @@ class EncodeWav(Builder, op="EncodeWav"):
 def encode_wav(
     audio: In[np.float32, float], sample_rate: Tensor[np.int32] | Ints, *, name: str | None = None,
 ) -> Tensor[ow.String]:
-    """The EncodeWav op.
+    """A 16-bit WAV file from samples between -1 and 1.
 
     Args:
         audio: a tensor of float32.
@@ -161,7 +161,7 @@ def encode_wav(
 
 
 class Mfcc(Builder, op="Mfcc"):
-    """The Mfcc op.
+    """Mel-frequency cepstral coefficients from a squared spectrogram.
 
     The builder form of `mfcc`. Its `build` takes `spectrogram`, `sample_rate`.
 
@@ -203,7 +203,7 @@ def mfcc(
     dct_coefficient_count: SupportsIndex = 13,
     name: str | None = None,
 ) -> Tensor[np.float32]:
-    """The Mfcc op.
+    """Mel-frequency cepstral coefficients from a squared spectrogram.
 
     Args:
         spectrogram: a tensor of float32.

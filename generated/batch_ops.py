@@ -163,10 +163,10 @@ class BatchFunction(Builder, op="BatchFunction"):
         low_priority_batch_timeout_micros: an integer; default 0.
         low_priority_allowed_batch_sizes: a list of integers; default ().
         low_priority_max_enqueued_batches: an integer; default 0.
-        mixed_priority_policy: a string from 'low_priority_padding_with_max_batch_size',
-            'low_priority_padding_with_next_allowed_batch_size', 'priority_isolation', 'priority_merge'; default
+        mixed_priority_policy: a string: "low_priority_padding_with_max_batch_size" or
+            "low_priority_padding_with_next_allowed_batch_size" or "priority_isolation" or "priority_merge"; default
             "low_priority_padding_with_max_batch_size".
-        batch_padding_policy: a string from 'PAD_UP', 'BATCH_DOWN', 'MINIMIZE_TPU_COST_PER_REQUEST'; default
+        batch_padding_policy: a string: "PAD_UP" or "BATCH_DOWN" or "MINIMIZE_TPU_COST_PER_REQUEST"; default
             "PAD_UP".
         Tout: 1 or more dtypes.
         enable_large_batch_splitting: a bool; default False.
@@ -276,10 +276,10 @@ def batch_function(
         low_priority_batch_timeout_micros: an integer; default 0.
         low_priority_allowed_batch_sizes: a list of integers; default ().
         low_priority_max_enqueued_batches: an integer; default 0.
-        mixed_priority_policy: a string from 'low_priority_padding_with_max_batch_size',
-            'low_priority_padding_with_next_allowed_batch_size', 'priority_isolation', 'priority_merge'; default
+        mixed_priority_policy: a string: "low_priority_padding_with_max_batch_size" or
+            "low_priority_padding_with_next_allowed_batch_size" or "priority_isolation" or "priority_merge"; default
             "low_priority_padding_with_max_batch_size".
-        batch_padding_policy: a string from 'PAD_UP', 'BATCH_DOWN', 'MINIMIZE_TPU_COST_PER_REQUEST'; default
+        batch_padding_policy: a string: "PAD_UP" or "BATCH_DOWN" or "MINIMIZE_TPU_COST_PER_REQUEST"; default
             "PAD_UP".
         Tout: 1 or more dtypes.
         enable_large_batch_splitting: a bool; default False.

@@ -26,7 +26,7 @@ Integer = TypeVar("Integer", bound="np.integer[Any]", default="Any")
 
 
 class BitwiseAnd(Builder, op="BitwiseAnd"):
-    """The BitwiseAnd op.
+    """`x & y` on integers.
 
     The builder form of `bitwise_and`. Its `build` takes `x`, `y`.
 
@@ -38,7 +38,7 @@ class BitwiseAnd(Builder, op="BitwiseAnd"):
 
 
 def bitwise_and(x: In[Integer, int], y: In[Integer, int], *, name: str | None = None) -> Tensor[Integer]:
-    """The BitwiseAnd op.
+    """`x & y` on integers.
 
     Args:
         x: a tensor of any integer.
@@ -53,7 +53,7 @@ def bitwise_and(x: In[Integer, int], y: In[Integer, int], *, name: str | None = 
 
 
 class BitwiseOr(Builder, op="BitwiseOr"):
-    """The BitwiseOr op.
+    """`x | y` on integers.
 
     The builder form of `bitwise_or`. Its `build` takes `x`, `y`.
 
@@ -65,7 +65,7 @@ class BitwiseOr(Builder, op="BitwiseOr"):
 
 
 def bitwise_or(x: In[Integer, int], y: In[Integer, int], *, name: str | None = None) -> Tensor[Integer]:
-    """The BitwiseOr op.
+    """`x | y` on integers.
 
     Args:
         x: a tensor of any integer.
@@ -80,7 +80,7 @@ def bitwise_or(x: In[Integer, int], y: In[Integer, int], *, name: str | None = N
 
 
 class BitwiseXor(Builder, op="BitwiseXor"):
-    """The BitwiseXor op.
+    """`x ^ y` on integers.
 
     The builder form of `bitwise_xor`. Its `build` takes `x`, `y`.
 
@@ -92,7 +92,7 @@ class BitwiseXor(Builder, op="BitwiseXor"):
 
 
 def bitwise_xor(x: In[Integer, int], y: In[Integer, int], *, name: str | None = None) -> Tensor[Integer]:
-    """The BitwiseXor op.
+    """`x ^ y` on integers.
 
     Args:
         x: a tensor of any integer.
@@ -107,7 +107,7 @@ def bitwise_xor(x: In[Integer, int], y: In[Integer, int], *, name: str | None = 
 
 
 class Invert(Builder, op="Invert"):
-    """The Invert op.
+    """`~x` on integers.
 
     The builder form of `invert`. Its `build` takes `x`.
 
@@ -119,7 +119,7 @@ class Invert(Builder, op="Invert"):
 
 
 def invert(x: In[Integer, int], *, name: str | None = None) -> Tensor[Integer]:
-    """The Invert op.
+    """`~x` on integers.
 
     Args:
         x: a tensor of any integer.
@@ -133,7 +133,7 @@ def invert(x: In[Integer, int], *, name: str | None = None) -> Tensor[Integer]:
 
 
 class LeftShift(Builder, op="LeftShift"):
-    """The LeftShift op.
+    """`x << y`.
 
     The builder form of `left_shift`. Its `build` takes `x`, `y`.
 
@@ -145,7 +145,7 @@ class LeftShift(Builder, op="LeftShift"):
 
 
 def left_shift(x: In[Integer, int], y: In[Integer, int], *, name: str | None = None) -> Tensor[Integer]:
-    """The LeftShift op.
+    """`x << y`.
 
     Args:
         x: a tensor of any integer.
@@ -160,7 +160,7 @@ def left_shift(x: In[Integer, int], y: In[Integer, int], *, name: str | None = N
 
 
 class PopulationCount(Builder, op="PopulationCount"):
-    """The PopulationCount op.
+    """How many bits of each element are set.
 
     The builder form of `population_count`. Its `build` takes `x`.
 
@@ -172,7 +172,7 @@ class PopulationCount(Builder, op="PopulationCount"):
 
 
 def population_count(x: Tensor[Integer] | Ints, *, name: str | None = None) -> Tensor[np.uint8]:
-    """The PopulationCount op.
+    """How many bits of each element are set.
 
     Args:
         x: a tensor of any integer.
@@ -186,7 +186,7 @@ def population_count(x: Tensor[Integer] | Ints, *, name: str | None = None) -> T
 
 
 class RightShift(Builder, op="RightShift"):
-    """The RightShift op.
+    """`x >> y`, which keeps the sign of signed integers.
 
     The builder form of `right_shift`. Its `build` takes `x`, `y`.
 
@@ -198,7 +198,7 @@ class RightShift(Builder, op="RightShift"):
 
 
 def right_shift(x: In[Integer, int], y: In[Integer, int], *, name: str | None = None) -> Tensor[Integer]:
-    """The RightShift op.
+    """`x >> y`, which keeps the sign of signed integers.
 
     Args:
         x: a tensor of any integer.

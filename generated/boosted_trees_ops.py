@@ -188,7 +188,7 @@ class BoostedTreesCalculateBestFeatureSplit(Builder, op="BoostedTreesCalculateBe
 
     Args:
         logits_dimension: an integer, at least 1.
-        split_type: a string from 'inequality', 'equality'; default "inequality".
+        split_type: a string: "inequality" or "equality"; default "inequality".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesCalculateBestFeatureSplit
     """
@@ -235,7 +235,7 @@ def boosted_trees_calculate_best_feature_split(
         tree_complexity: a tensor of float32.
         min_node_weight: a tensor of float32.
         logits_dimension: an integer, at least 1.
-        split_type: a string from 'inequality', 'equality'; default "inequality".
+        split_type: a string: "inequality" or "equality"; default "inequality".
 
     Returns:
         node_ids: a tensor of int32.
@@ -1358,7 +1358,7 @@ class BoostedTreesSparseCalculateBestFeatureSplit(Builder, op="BoostedTreesSpars
 
     Args:
         logits_dimension: an integer, at least 1.
-        split_type: a string from 'inequality'; default "inequality".
+        split_type: a string: "inequality"; default "inequality".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BoostedTreesSparseCalculateBestFeatureSplit
     """
@@ -1412,7 +1412,7 @@ def boosted_trees_sparse_calculate_best_feature_split(
         tree_complexity: a tensor of float32.
         min_node_weight: a tensor of float32.
         logits_dimension: an integer, at least 1.
-        split_type: a string from 'inequality'; default "inequality".
+        split_type: a string: "inequality"; default "inequality".
 
     Returns:
         node_ids: a tensor of int32.

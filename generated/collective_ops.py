@@ -708,8 +708,8 @@ class CollectiveReduce(Builder, op="CollectiveReduce"):
         group_size: an integer.
         group_key: an integer.
         instance_key: an integer.
-        merge_op: a string from 'Min', 'Max', 'Mul', 'Add'.
-        final_op: a string from 'Id', 'Div'.
+        merge_op: a string: "Min" or "Max" or "Mul" or "Add".
+        final_op: a string: "Id" or "Div".
         subdiv_offsets: a list of integers.
         wait_for: a list of integers; default ().
         communication_hint: a string; default "auto".
@@ -764,8 +764,8 @@ def collective_reduce(
         group_size: an integer.
         group_key: an integer.
         instance_key: an integer.
-        merge_op: a string from 'Min', 'Max', 'Mul', 'Add'.
-        final_op: a string from 'Id', 'Div'.
+        merge_op: a string: "Min" or "Max" or "Mul" or "Add".
+        final_op: a string: "Id" or "Div".
         subdiv_offsets: a list of integers.
         wait_for: a list of integers; default ().
         communication_hint: a string; default "auto".
@@ -795,8 +795,8 @@ class CollectiveReduceScatterV2(Builder, op="CollectiveReduceScatterV2"):
     `instance_key`, `ordering_token`.
 
     Args:
-        merge_op: a string from 'Min', 'Max', 'Mul', 'Add'.
-        final_op: a string from 'Id', 'Div'.
+        merge_op: a string: "Min" or "Max" or "Mul" or "Add".
+        final_op: a string: "Id" or "Div".
         communication_hint: a string; default "auto".
         timeout_seconds: a float; default 0.0.
         is_stateless: a bool; default False.
@@ -857,8 +857,8 @@ def collective_reduce_scatter_v2(
         group_key: a tensor of int32.
         instance_key: a tensor of int32.
         ordering_token: tensors of resource.
-        merge_op: a string from 'Min', 'Max', 'Mul', 'Add'.
-        final_op: a string from 'Id', 'Div'.
+        merge_op: a string: "Min" or "Max" or "Mul" or "Add".
+        final_op: a string: "Id" or "Div".
         communication_hint: a string; default "auto".
         timeout_seconds: a float; default 0.0.
         is_stateless: a bool; default False.
@@ -888,8 +888,8 @@ class CollectiveReduceV2(Builder, op="CollectiveReduceV2"):
     `instance_key`, `ordering_token`.
 
     Args:
-        merge_op: a string from 'Min', 'Max', 'Mul', 'Add'.
-        final_op: a string from 'Id', 'Div'.
+        merge_op: a string: "Min" or "Max" or "Mul" or "Add".
+        final_op: a string: "Id" or "Div".
         communication_hint: a string; default "auto".
         timeout_seconds: a float; default 0.0.
         is_stateless: a bool; default False.
@@ -950,8 +950,8 @@ def collective_reduce_v2(
         group_key: a tensor of int32.
         instance_key: a tensor of int32.
         ordering_token: tensors of resource.
-        merge_op: a string from 'Min', 'Max', 'Mul', 'Add'.
-        final_op: a string from 'Id', 'Div'.
+        merge_op: a string: "Min" or "Max" or "Mul" or "Add".
+        final_op: a string: "Id" or "Div".
         communication_hint: a string; default "auto".
         timeout_seconds: a float; default 0.0.
         is_stateless: a bool; default False.
@@ -980,7 +980,7 @@ class CollectiveReduceV3(Builder, op="CollectiveReduceV3"):
     The builder form of `collective_reduce_v3`. Its `build` takes `input`, `communicator`, `group_assignment`.
 
     Args:
-        reduction: a string from 'Min', 'Max', 'Mul', 'Add'.
+        reduction: a string: "Min" or "Max" or "Mul" or "Add".
         timeout_seconds: a float; default 0.0.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CollectiveReduceV3
@@ -1013,7 +1013,7 @@ def collective_reduce_v3(
         input: a tensor of any float, int32 or int64.
         communicator: a tensor of resource.
         group_assignment: a tensor of int32.
-        reduction: a string from 'Min', 'Max', 'Mul', 'Add'.
+        reduction: a string: "Min" or "Max" or "Mul" or "Add".
         timeout_seconds: a float; default 0.0.
 
     Returns:

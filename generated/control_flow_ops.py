@@ -63,7 +63,7 @@ def abort(*, error_msg: str | bytes = "", exit_without_error: bool = False, name
 
 
 class ControlTrigger(Builder, op="ControlTrigger"):
-    """The ControlTrigger op.
+    """Does nothing, and runs even when its control inputs are on an untaken branch.
 
     The builder form of `control_trigger`. Its `build` takes no inputs.
 
@@ -75,7 +75,7 @@ class ControlTrigger(Builder, op="ControlTrigger"):
 
 
 def control_trigger(*, name: str | None = None) -> ow.Operation:
-    """The ControlTrigger op.
+    """Does nothing, and runs even when its control inputs are on an untaken branch.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ControlTrigger
     """
@@ -83,7 +83,7 @@ def control_trigger(*, name: str | None = None) -> ow.Operation:
 
 
 class Enter(Builder, op="Enter"):
-    """The Enter op.
+    """Brings a value into the frame of a dataflow loop.
 
     The builder form of `enter`. Its `build` takes `data`.
 
@@ -114,7 +114,7 @@ def enter(
     parallel_iterations: SupportsIndex = 10,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The Enter op.
+    """Brings a value into the frame of a dataflow loop.
 
     Args:
         data: a tensor of any dtype.
@@ -136,7 +136,7 @@ def enter(
 
 
 class Exit(Builder, op="Exit"):
-    """The Exit op.
+    """Brings a value out of the frame of a dataflow loop.
 
     The builder form of `exit`. Its `build` takes `data`.
 
@@ -148,7 +148,7 @@ class Exit(Builder, op="Exit"):
 
 
 def exit(data: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[AnyDType]:
-    """The Exit op.
+    """Brings a value out of the frame of a dataflow loop.
 
     Args:
         data: a tensor of any dtype.
@@ -162,7 +162,7 @@ def exit(data: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[AnyDType
 
 
 class LoopCond(Builder, op="LoopCond"):
-    """The LoopCond op.
+    """Marks the condition of a dataflow loop.
 
     The builder form of `loop_cond`. Its `build` takes `input`.
 
@@ -174,7 +174,7 @@ class LoopCond(Builder, op="LoopCond"):
 
 
 def loop_cond(input: In[np.bool_, bool], *, name: str | None = None) -> Tensor[np.bool_]:
-    """The LoopCond op.
+    """Marks the condition of a dataflow loop.
 
     Args:
         input: a tensor of bool.
@@ -200,7 +200,7 @@ class MergeOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[np.int32]"], Gener
 
 
 class Merge(Builder, op="Merge"):
-    """The Merge op.
+    """Whichever input has a value, and its position.
 
     The builder form of `merge`. Its `build` takes `inputs`.
 
@@ -240,7 +240,7 @@ def merge(inputs: Sequence[In[np.float64, float]], *, name: str | None = None) -
 @overload
 def merge(inputs: Sequence[Strings], *, name: str | None = None) -> MergeOutputs[ow.String]: ...
 def merge(inputs: Any, *, name: str | None = None) -> Any:
-    """The Merge op.
+    """Whichever input has a value, and its position.
 
     Args:
         inputs: 1 or more tensors of any dtype.
@@ -255,7 +255,7 @@ def merge(inputs: Any, *, name: str | None = None) -> Any:
 
 
 class NextIteration(Builder, op="NextIteration"):
-    """The NextIteration op.
+    """Hands a value to the next turn of a dataflow loop.
 
     The builder form of `next_iteration`. Its `build` takes `data`.
 
@@ -267,7 +267,7 @@ class NextIteration(Builder, op="NextIteration"):
 
 
 def next_iteration(data: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[AnyDType]:
-    """The NextIteration op.
+    """Hands a value to the next turn of a dataflow loop.
 
     Args:
         data: a tensor of any dtype.
@@ -281,7 +281,7 @@ def next_iteration(data: In[AnyDType, Lit], *, name: str | None = None) -> Tenso
 
 
 class NoOp(Builder, op="NoOp"):
-    """The NoOp op.
+    """Does nothing. With `.after`, it stands for a group of operations.
 
     The builder form of `no_op`. Its `build` takes no inputs.
 
@@ -293,7 +293,7 @@ class NoOp(Builder, op="NoOp"):
 
 
 def no_op(*, name: str | None = None) -> ow.Operation:
-    """The NoOp op.
+    """Does nothing. With `.after`, it stands for a group of operations.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/NoOp
     """
@@ -301,7 +301,7 @@ def no_op(*, name: str | None = None) -> ow.Operation:
 
 
 class RefEnter(Builder, op="RefEnter"):
-    """The RefEnter op.
+    """Brings a value into the frame of a dataflow loop.
 
     The builder form of `ref_enter`. Its `build` takes `data`.
 
@@ -332,7 +332,7 @@ def ref_enter(
     parallel_iterations: SupportsIndex = 10,
     name: str | None = None,
 ) -> ow.Ref[AnyDType]:
-    """The RefEnter op.
+    """Brings a value into the frame of a dataflow loop.
 
     Args:
         data: a reference of any dtype.
@@ -354,7 +354,7 @@ def ref_enter(
 
 
 class RefExit(Builder, op="RefExit"):
-    """The RefExit op.
+    """Brings a value out of the frame of a dataflow loop.
 
     The builder form of `ref_exit`. Its `build` takes `data`.
 
@@ -366,7 +366,7 @@ class RefExit(Builder, op="RefExit"):
 
 
 def ref_exit(data: ow.Ref[AnyDType], *, name: str | None = None) -> ow.Ref[AnyDType]:
-    """The RefExit op.
+    """Brings a value out of the frame of a dataflow loop.
 
     Args:
         data: a reference of any dtype.
@@ -392,7 +392,7 @@ class RefMergeOutputs(Outputs, tuple["ow.Ref[AnyDType]", "Tensor[np.int32]"], Ge
 
 
 class RefMerge(Builder, op="RefMerge"):
-    """The RefMerge op.
+    """Whichever input has a value, and its position.
 
     The builder form of `ref_merge`. Its `build` takes `inputs`.
 
@@ -432,7 +432,7 @@ def ref_merge(inputs: Sequence[ow.Ref[np.float64]], *, name: str | None = None) 
 @overload
 def ref_merge(inputs: Sequence[ow.Ref[ow.String]], *, name: str | None = None) -> RefMergeOutputs[ow.String]: ...
 def ref_merge(inputs: Any, *, name: str | None = None) -> Any:
-    """The RefMerge op.
+    """Whichever input has a value, and its position.
 
     Args:
         inputs: 1 or more references of any dtype.
@@ -447,7 +447,7 @@ def ref_merge(inputs: Any, *, name: str | None = None) -> Any:
 
 
 class RefNextIteration(Builder, op="RefNextIteration"):
-    """The RefNextIteration op.
+    """Hands a value to the next turn of a dataflow loop.
 
     The builder form of `ref_next_iteration`. Its `build` takes `data`.
 
@@ -459,7 +459,7 @@ class RefNextIteration(Builder, op="RefNextIteration"):
 
 
 def ref_next_iteration(data: ow.Ref[AnyDType], *, name: str | None = None) -> ow.Ref[AnyDType]:
-    """The RefNextIteration op.
+    """Hands a value to the next turn of a dataflow loop.
 
     Args:
         data: a reference of any dtype.
@@ -554,7 +554,7 @@ class RefSwitchOutputs(Outputs, tuple["ow.Ref[AnyDType]", "ow.Ref[AnyDType]"], G
 
 
 class RefSwitch(Builder, op="RefSwitch"):
-    """The RefSwitch op.
+    """Sends `data` to one of two outputs, as `pred` decides.
 
     The builder form of `ref_switch`. Its `build` takes `data`, `pred`.
 
@@ -568,7 +568,7 @@ class RefSwitch(Builder, op="RefSwitch"):
 def ref_switch(
     data: ow.Ref[AnyDType], pred: In[np.bool_, bool], *, name: str | None = None,
 ) -> RefSwitchOutputs[AnyDType]:
-    """The RefSwitch op.
+    """Sends `data` to one of two outputs, as `pred` decides.
 
     Args:
         data: a reference of any dtype.
@@ -596,7 +596,7 @@ class SwitchOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[AnyDType]"], Gene
 
 
 class Switch(Builder, op="Switch"):
-    """The Switch op.
+    """Sends `data` to one of two outputs, as `pred` decides.
 
     The builder form of `switch`. Its `build` takes `data`, `pred`.
 
@@ -608,7 +608,7 @@ class Switch(Builder, op="Switch"):
 
 
 def switch(data: In[AnyDType, Lit], pred: In[np.bool_, bool], *, name: str | None = None) -> SwitchOutputs[AnyDType]:
-    """The Switch op.
+    """Sends `data` to one of two outputs, as `pred` decides.
 
     Args:
         data: a tensor of any dtype.

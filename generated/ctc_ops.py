@@ -134,7 +134,7 @@ class CTCGreedyDecoderOutputs(
 
 
 class CTCGreedyDecoder(Builder, op="CTCGreedyDecoder"):
-    """The CTCGreedyDecoder op.
+    """Decodes CTC logits by taking the likeliest class at each step.
 
     The builder form of `ctc_greedy_decoder`. Its `build` takes `inputs`, `sequence_length`.
 
@@ -162,7 +162,7 @@ def ctc_greedy_decoder(
     blank_index: SupportsIndex = -1,
     name: str | None = None,
 ) -> CTCGreedyDecoderOutputs[Float32OrFloat64]:
-    """The CTCGreedyDecoder op.
+    """Decodes CTC logits by taking the likeliest class at each step.
 
     Args:
         inputs: a tensor of float32 or float64.

@@ -63,9 +63,9 @@ class CudnnRNN(Builder, op="CudnnRNN"):
     The builder form of `cudnn_rnn`. Its `build` takes `input`, `input_h`, `input_c`, `params`.
 
     Args:
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -124,9 +124,9 @@ def cudnn_rnn(
         input_h: a tensor with the dtype of `input`.
         input_c: a tensor with the dtype of `input`.
         params: a tensor with the dtype of `input`.
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -181,9 +181,9 @@ class CudnnRNNBackprop(Builder, op="CudnnRNNBackprop"):
     `output_h`, `output_c`, `output_backprop`, `output_h_backprop`, `output_c_backprop`, `reserve_space`.
 
     Args:
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -266,9 +266,9 @@ def cudnn_rnn_backprop(
         output_h_backprop: a tensor with the dtype of `input`.
         output_c_backprop: a tensor with the dtype of `input`.
         reserve_space: a tensor with the dtype of `input`.
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -326,9 +326,9 @@ class CudnnRNNBackpropV2(Builder, op="CudnnRNNBackpropV2"):
     `host_reserved`.
 
     Args:
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -414,9 +414,9 @@ def cudnn_rnn_backprop_v2(
         output_c_backprop: a tensor with the dtype of `input`.
         reserve_space: a tensor with the dtype of `input`.
         host_reserved: a tensor of int8.
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -474,9 +474,9 @@ class CudnnRNNBackpropV3(Builder, op="CudnnRNNBackpropV3"):
     `output_c_backprop`, `reserve_space`, `host_reserved`.
 
     Args:
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -571,9 +571,9 @@ def cudnn_rnn_backprop_v3(
         output_c_backprop: a tensor with the dtype of `input`.
         reserve_space: a tensor with the dtype of `input`.
         host_reserved: a tensor of int8.
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -610,9 +610,9 @@ class CudnnRNNCanonicalToParams(Builder, op="CudnnRNNCanonicalToParams"):
     `weights`, `biases`.
 
     Args:
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -708,9 +708,9 @@ def cudnn_rnn_canonical_to_params(
         input_size: a tensor of int32.
         weights: 1 or more tensors of any float.
         biases: tensors with the dtype of `weights`, as many as `weights`.
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -738,9 +738,9 @@ class CudnnRNNCanonicalToParamsV2(Builder, op="CudnnRNNCanonicalToParamsV2"):
     `input_size`, `weights`, `biases`.
 
     Args:
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -839,9 +839,9 @@ def cudnn_rnn_canonical_to_params_v2(
         input_size: a tensor of int32.
         weights: 1 or more tensors of any float.
         biases: 1 or more tensors with the dtype of `weights`.
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -871,9 +871,9 @@ class CudnnRNNParamsSize(Builder, Generic[Int32OrInt64], op="CudnnRNNParamsSize"
     Args:
         T: a dtype: any float.
         S: a dtype: int32 or int64.
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -935,9 +935,9 @@ def cudnn_rnn_params_size(
         input_size: a tensor of int32.
         T: a dtype: any float.
         S: a dtype: int32 or int64.
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -981,9 +981,9 @@ class CudnnRNNParamsToCanonical(Builder, op="CudnnRNNParamsToCanonical"):
 
     Args:
         num_params: an integer, at least 1.
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -1042,9 +1042,9 @@ def cudnn_rnn_params_to_canonical(
         input_size: a tensor of int32.
         params: a tensor of any float.
         num_params: an integer, at least 1.
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -1090,9 +1090,9 @@ class CudnnRNNParamsToCanonicalV2(Builder, op="CudnnRNNParamsToCanonicalV2"):
     Args:
         num_params_weights: an integer, at least 1.
         num_params_biases: an integer, at least 1.
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -1158,9 +1158,9 @@ def cudnn_rnn_params_to_canonical_v2(
         params: a tensor of any float.
         num_params_weights: an integer, at least 1.
         num_params_biases: an integer, at least 1.
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -1219,9 +1219,9 @@ class CudnnRNNV2(Builder, op="CudnnRNNV2"):
     The builder form of `cudnn_rnn_v2`. Its `build` takes `input`, `input_h`, `input_c`, `params`.
 
     Args:
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -1280,9 +1280,9 @@ def cudnn_rnn_v2(
         input_h: a tensor with the dtype of `input`.
         input_c: a tensor with the dtype of `input`.
         params: a tensor with the dtype of `input`.
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -1344,9 +1344,9 @@ class CudnnRNNV3(Builder, op="CudnnRNNV3"):
     `sequence_lengths`.
 
     Args:
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.
@@ -1415,9 +1415,9 @@ def cudnn_rnn_v3(
         input_c: a tensor with the dtype of `input`.
         params: a tensor with the dtype of `input`.
         sequence_lengths: a tensor of int32.
-        rnn_mode: a string from 'rnn_relu', 'rnn_tanh', 'lstm', 'gru'; default "lstm".
-        input_mode: a string from 'linear_input', 'skip_input', 'auto_select'; default "linear_input".
-        direction: a string from 'unidirectional', 'bidirectional'; default "unidirectional".
+        rnn_mode: a string: "rnn_relu" or "rnn_tanh" or "lstm" or "gru"; default "lstm".
+        input_mode: a string: "linear_input" or "skip_input" or "auto_select"; default "linear_input".
+        direction: a string: "unidirectional" or "bidirectional"; default "unidirectional".
         dropout: a float; default 0.0.
         seed: an integer; default 0.
         seed2: an integer; default 0.

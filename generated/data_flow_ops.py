@@ -494,7 +494,7 @@ class ConditionalAccumulator(Builder, op="ConditionalAccumulator"):
         shape: a shape.
         container: a string; default "".
         shared_name: a string; default "".
-        reduction_type: a string from 'MEAN', 'SUM'; default "MEAN".
+        reduction_type: a string: "MEAN" or "SUM"; default "MEAN".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ConditionalAccumulator
     """
@@ -535,7 +535,7 @@ def conditional_accumulator(
         shape: a shape.
         container: a string; default "".
         shared_name: a string; default "".
-        reduction_type: a string from 'MEAN', 'SUM'; default "MEAN".
+        reduction_type: a string: "MEAN" or "SUM"; default "MEAN".
 
     Returns:
         handle: a reference of string.
@@ -577,7 +577,7 @@ def delete_session_tensor(handle: Strings, *, name: str | None = None) -> ow.Ope
 
 
 class DynamicPartition(Builder, op="DynamicPartition"):
-    """The DynamicPartition op.
+    """Deals slices of `data` into `num_partitions` tensors, as `partitions` says.
 
     The builder form of `dynamic_partition`. Its `build` takes `data`, `partitions`.
 
@@ -601,7 +601,7 @@ def dynamic_partition(
     num_partitions: SupportsIndex,
     name: str | None = None,
 ) -> tuple[Tensor[AnyDType], ...]:
-    """The DynamicPartition op.
+    """Deals slices of `data` into `num_partitions` tensors, as `partitions` says.
 
     Args:
         data: a tensor of any dtype.
@@ -617,7 +617,7 @@ def dynamic_partition(
 
 
 class DynamicStitch(Builder, op="DynamicStitch"):
-    """The DynamicStitch op.
+    """Weaves slices of several tensors into one by index; of duplicates, the last wins.
 
     The builder form of `dynamic_stitch`. Its `build` takes `indices`, `data`.
 
@@ -683,7 +683,7 @@ def dynamic_stitch(
     indices: Sequence[Tensor[np.int32] | Ints], data: Sequence[Strings], *, name: str | None = None,
 ) -> Tensor[ow.String]: ...
 def dynamic_stitch(indices: Any, data: Any, *, name: str | None = None) -> Any:
-    """The DynamicStitch op.
+    """Weaves slices of several tensors into one by index; of duplicates, the last wins.
 
     Args:
         indices: 1 or more tensors of int32.
@@ -767,7 +767,7 @@ def fifo_queue(
 
 
 class FIFOQueueV2(Builder, op="FIFOQueueV2"):
-    """The FIFOQueueV2 op.
+    """A first-in, first-out queue of tuples of tensors.
 
     The builder form of `fifo_queue_v2`. Its `build` takes no inputs.
 
@@ -810,7 +810,7 @@ def fifo_queue_v2(
     shared_name: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Resource[kinds.Queue]]:
-    """The FIFOQueueV2 op.
+    """A first-in, first-out queue of tuples of tensors.
 
     Args:
         component_types: 1 or more dtypes.
@@ -2103,7 +2103,7 @@ def padding_fifo_queue_v2(
 
 
 class ParallelDynamicStitch(Builder, op="ParallelDynamicStitch"):
-    """The ParallelDynamicStitch op.
+    """Weaves slices of several tensors into one by index; of duplicates, any may win.
 
     The builder form of `parallel_dynamic_stitch`. Its `build` takes `indices`, `data`.
 
@@ -2169,7 +2169,7 @@ def parallel_dynamic_stitch(
     indices: Sequence[Tensor[np.int32] | Ints], data: Sequence[Strings], *, name: str | None = None,
 ) -> Tensor[ow.String]: ...
 def parallel_dynamic_stitch(indices: Any, data: Any, *, name: str | None = None) -> Any:
-    """The ParallelDynamicStitch op.
+    """Weaves slices of several tensors into one by index; of duplicates, any may win.
 
     Args:
         indices: 1 or more tensors of int32.
@@ -2354,7 +2354,7 @@ def queue_close(
 
 
 class QueueCloseV2(Builder, op="QueueCloseV2"):
-    """The QueueCloseV2 op.
+    """Closes a queue to new items.
 
     The builder form of `queue_close_v2`. Its `build` takes `handle`.
 
@@ -2374,7 +2374,7 @@ class QueueCloseV2(Builder, op="QueueCloseV2"):
 def queue_close_v2(
     handle: Val[ow.Resource[kinds.Queue]], *, cancel_pending_enqueues: bool = False, name: str | None = None,
 ) -> ow.Operation:
-    """The QueueCloseV2 op.
+    """Closes a queue to new items.
 
     Args:
         handle: a handle to a Queue.
@@ -2470,7 +2470,7 @@ def queue_dequeue_many(
 
 
 class QueueDequeueManyV2(Builder, op="QueueDequeueManyV2"):
-    """The QueueDequeueManyV2 op.
+    """Takes exactly `n` items from a queue, stacked.
 
     The builder form of `queue_dequeue_many_v2`. Its `build` takes `handle`, `n`.
 
@@ -2496,7 +2496,7 @@ def queue_dequeue_many_v2(
     timeout_ms: SupportsIndex = -1,
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The QueueDequeueManyV2 op.
+    """Takes exactly `n` items from a queue, stacked.
 
     Args:
         handle: a handle to a Queue.
@@ -2558,7 +2558,7 @@ def queue_dequeue_up_to(
 
 
 class QueueDequeueUpToV2(Builder, op="QueueDequeueUpToV2"):
-    """The QueueDequeueUpToV2 op.
+    """Takes `n` items from a queue, stacked, or fewer once it is closed.
 
     The builder form of `queue_dequeue_up_to_v2`. Its `build` takes `handle`, `n`.
 
@@ -2584,7 +2584,7 @@ def queue_dequeue_up_to_v2(
     timeout_ms: SupportsIndex = -1,
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The QueueDequeueUpToV2 op.
+    """Takes `n` items from a queue, stacked, or fewer once it is closed.
 
     Args:
         handle: a handle to a Queue.
@@ -2603,7 +2603,7 @@ def queue_dequeue_up_to_v2(
 
 
 class QueueDequeueV2(Builder, op="QueueDequeueV2"):
-    """The QueueDequeueV2 op.
+    """Takes one item from a queue.
 
     The builder form of `queue_dequeue_v2`. Its `build` takes `handle`.
 
@@ -2628,7 +2628,7 @@ def queue_dequeue_v2(
     timeout_ms: SupportsIndex = -1,
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The QueueDequeueV2 op.
+    """Takes one item from a queue.
 
     Args:
         handle: a handle to a Queue.
@@ -2718,7 +2718,7 @@ def queue_enqueue_many(
 
 
 class QueueEnqueueManyV2(Builder, op="QueueEnqueueManyV2"):
-    """The QueueEnqueueManyV2 op.
+    """Puts an item in a queue for each slice along the first axis.
 
     The builder form of `queue_enqueue_many_v2`. Its `build` takes `handle`, `components`.
 
@@ -2742,7 +2742,7 @@ def queue_enqueue_many_v2(
     timeout_ms: SupportsIndex = -1,
     name: str | None = None,
 ) -> ow.Operation:
-    """The QueueEnqueueManyV2 op.
+    """Puts an item in a queue for each slice along the first axis.
 
     Args:
         handle: a handle to a Queue.
@@ -2755,7 +2755,7 @@ def queue_enqueue_many_v2(
 
 
 class QueueEnqueueV2(Builder, op="QueueEnqueueV2"):
-    """The QueueEnqueueV2 op.
+    """Puts one item in a queue.
 
     The builder form of `queue_enqueue_v2`. Its `build` takes `handle`, `components`.
 
@@ -2779,7 +2779,7 @@ def queue_enqueue_v2(
     timeout_ms: SupportsIndex = -1,
     name: str | None = None,
 ) -> ow.Operation:
-    """The QueueEnqueueV2 op.
+    """Puts one item in a queue.
 
     Args:
         handle: a handle to a Queue.
@@ -2870,7 +2870,7 @@ def queue_size(handle: ow.Ref[ow.String], *, name: str | None = None) -> Tensor[
 
 
 class QueueSizeV2(Builder, op="QueueSizeV2"):
-    """The QueueSizeV2 op.
+    """How many items a queue holds.
 
     The builder form of `queue_size_v2`. Its `build` takes `handle`.
 
@@ -2882,7 +2882,7 @@ class QueueSizeV2(Builder, op="QueueSizeV2"):
 
 
 def queue_size_v2(handle: Val[ow.Resource[kinds.Queue]], *, name: str | None = None) -> Tensor[np.int32]:
-    """The QueueSizeV2 op.
+    """How many items a queue holds.
 
     Args:
         handle: a handle to a Queue.
@@ -3275,7 +3275,7 @@ class ResourceConditionalAccumulator(Builder, op="ResourceConditionalAccumulator
         shape: a shape.
         container: a string; default "".
         shared_name: a string; default "".
-        reduction_type: a string from 'MEAN', 'SUM'; default "MEAN".
+        reduction_type: a string: "MEAN" or "SUM"; default "MEAN".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/ResourceConditionalAccumulator
     """
@@ -3316,7 +3316,7 @@ def resource_conditional_accumulator(
         shape: a shape.
         container: a string; default "".
         shared_name: a string; default "".
-        reduction_type: a string from 'MEAN', 'SUM'; default "MEAN".
+        reduction_type: a string: "MEAN" or "SUM"; default "MEAN".
 
     Returns:
         handle: a tensor of resource.
@@ -3468,7 +3468,7 @@ class SparseConditionalAccumulator(Builder, op="SparseConditionalAccumulator"):
         shape: a shape.
         container: a string; default "".
         shared_name: a string; default "".
-        reduction_type: a string from 'MEAN', 'SUM'; default "MEAN".
+        reduction_type: a string: "MEAN" or "SUM"; default "MEAN".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/SparseConditionalAccumulator
     """
@@ -3509,7 +3509,7 @@ def sparse_conditional_accumulator(
         shape: a shape.
         container: a string; default "".
         shared_name: a string; default "".
-        reduction_type: a string from 'MEAN', 'SUM'; default "MEAN".
+        reduction_type: a string: "MEAN" or "SUM"; default "MEAN".
 
     Returns:
         handle: a reference of string.
@@ -3585,7 +3585,7 @@ def stack_close(handle: ow.Ref[ow.String], *, name: str | None = None) -> ow.Ope
 
 
 class StackCloseV2(Builder, op="StackCloseV2"):
-    """The StackCloseV2 op.
+    """Frees a stack.
 
     The builder form of `stack_close_v2`. Its `build` takes `handle`.
 
@@ -3597,7 +3597,7 @@ class StackCloseV2(Builder, op="StackCloseV2"):
 
 
 def stack_close_v2(handle: Val[ow.Resource[kinds.Stack]], *, name: str | None = None) -> ow.Operation:
-    """The StackCloseV2 op.
+    """Frees a stack.
 
     Args:
         handle: a handle to a Stack.
@@ -3641,7 +3641,7 @@ def stack_pop(handle: ow.Ref[ow.String], *, elem_type: DType[AnyDType], name: st
 
 
 class StackPopV2(Builder, Generic[AnyDType], op="StackPopV2"):
-    """The StackPopV2 op.
+    """Takes the top tensor off a stack.
 
     The builder form of `stack_pop_v2`. Its `build` takes `handle`.
 
@@ -3661,7 +3661,7 @@ class StackPopV2(Builder, Generic[AnyDType], op="StackPopV2"):
 def stack_pop_v2(
     handle: Val[ow.Resource[kinds.Stack]], *, elem_type: DType[AnyDType], name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The StackPopV2 op.
+    """Takes the top tensor off a stack.
 
     Args:
         handle: a handle to a Stack.
@@ -3712,7 +3712,7 @@ def stack_push(
 
 
 class StackPushV2(Builder, op="StackPushV2"):
-    """The StackPushV2 op.
+    """Puts a tensor on a stack, and passes it on.
 
     The builder form of `stack_push_v2`. Its `build` takes `handle`, `elem`.
 
@@ -3736,7 +3736,7 @@ def stack_push_v2(
     swap_memory: bool = False,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The StackPushV2 op.
+    """Puts a tensor on a stack, and passes it on.
 
     Args:
         handle: a handle to a Stack.
@@ -3752,7 +3752,7 @@ def stack_push_v2(
 
 
 class StackV2(Builder, op="StackV2"):
-    """The StackV2 op.
+    """A last-in, first-out stack of tensors.
 
     The builder form of `stack_v2`. Its `build` takes `max_size`.
 
@@ -3777,7 +3777,7 @@ def stack_v2(
     stack_name: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Resource[kinds.Stack]]:
-    """The StackV2 op.
+    """A last-in, first-out stack of tensors.
 
     Args:
         max_size: a tensor of int32.
@@ -4192,7 +4192,7 @@ def tensor_array_close_v2(handle: Strings, *, name: str | None = None) -> ow.Ope
 
 
 class TensorArrayCloseV3(Builder, op="TensorArrayCloseV3"):
-    """The TensorArrayCloseV3 op.
+    """Frees a TensorArray.
 
     The builder form of `tensor_array_close_v3`. Its `build` takes `handle`.
 
@@ -4204,7 +4204,7 @@ class TensorArrayCloseV3(Builder, op="TensorArrayCloseV3"):
 
 
 def tensor_array_close_v3(handle: Val[ow.Resource[kinds.TensorArray]], *, name: str | None = None) -> ow.Operation:
-    """The TensorArrayCloseV3 op.
+    """Frees a TensorArray.
 
     Args:
         handle: a handle to a TensorArray.
@@ -4357,7 +4357,7 @@ class TensorArrayConcatV3Outputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[np.i
 
 
 class TensorArrayConcatV3(Builder, Generic[AnyDType], op="TensorArrayConcatV3"):
-    """The TensorArrayConcatV3 op.
+    """All items of a TensorArray joined along their first axis, and the length of each.
 
     The builder form of `tensor_array_concat_v3`. Its `build` takes `handle`, `flow_in`.
 
@@ -4385,7 +4385,7 @@ def tensor_array_concat_v3(
     element_shape_except0: ShapeLike = None,
     name: str | None = None,
 ) -> TensorArrayConcatV3Outputs[AnyDType]:
-    """The TensorArrayConcatV3 op.
+    """All items of a TensorArray joined along their first axis, and the length of each.
 
     Args:
         handle: a handle to a TensorArray.
@@ -4519,7 +4519,7 @@ def tensor_array_gather_v2(
 
 
 class TensorArrayGatherV3(Builder, Generic[AnyDType], op="TensorArrayGatherV3"):
-    """The TensorArrayGatherV3 op.
+    """The chosen items of a TensorArray, stacked.
 
     The builder form of `tensor_array_gather_v3`. Its `build` takes `handle`, `indices`, `flow_in`.
 
@@ -4551,7 +4551,7 @@ def tensor_array_gather_v3(
     element_shape: ShapeLike = None,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The TensorArrayGatherV3 op.
+    """The chosen items of a TensorArray, stacked.
 
     Args:
         handle: a handle to a TensorArray.
@@ -4667,7 +4667,7 @@ class TensorArrayGradV3Outputs(Outputs, tuple["Tensor[ow.Resource[kinds.TensorAr
 
 
 class TensorArrayGradV3(Builder, op="TensorArrayGradV3"):
-    """The TensorArrayGradV3 op.
+    """The TensorArray in which the gradients of another add up.
 
     The builder form of `tensor_array_grad_v3`. Its `build` takes `handle`, `flow_in`.
 
@@ -4693,7 +4693,7 @@ def tensor_array_grad_v3(
     source: str | bytes,
     name: str | None = None,
 ) -> TensorArrayGradV3Outputs:
-    """The TensorArrayGradV3 op.
+    """The TensorArray in which the gradients of another add up.
 
     Args:
         handle: a handle to a TensorArray.
@@ -4722,7 +4722,7 @@ class TensorArrayGradWithShapeOutputs(Outputs, tuple["Tensor[ow.Resource[kinds.T
 
 
 class TensorArrayGradWithShape(Builder, op="TensorArrayGradWithShape"):
-    """The TensorArrayGradWithShape op.
+    """The TensorArray in which the gradients of another add up.
 
     The builder form of `tensor_array_grad_with_shape`. Its `build` takes `handle`, `flow_in`, `shape_to_prepend`.
 
@@ -4752,7 +4752,7 @@ def tensor_array_grad_with_shape(
     source: str | bytes,
     name: str | None = None,
 ) -> TensorArrayGradWithShapeOutputs:
-    """The TensorArrayGradWithShape op.
+    """The TensorArray in which the gradients of another add up.
 
     Args:
         handle: a handle to a TensorArray.
@@ -4925,7 +4925,7 @@ def tensor_array_read_v2(
 
 
 class TensorArrayReadV3(Builder, Generic[AnyDType], op="TensorArrayReadV3"):
-    """The TensorArrayReadV3 op.
+    """One item of a TensorArray.
 
     The builder form of `tensor_array_read_v3`. Its `build` takes `handle`, `index`, `flow_in`.
 
@@ -4955,7 +4955,7 @@ def tensor_array_read_v3(
     dtype: DType[AnyDType],
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The TensorArrayReadV3 op.
+    """One item of a TensorArray.
 
     Args:
         handle: a handle to a TensorArray.
@@ -5068,7 +5068,7 @@ def tensor_array_scatter_v2(
 
 
 class TensorArrayScatterV3(Builder, op="TensorArrayScatterV3"):
-    """The TensorArrayScatterV3 op.
+    """Writes slices of `value` to chosen items of a TensorArray, and gives the next flow.
 
     The builder form of `tensor_array_scatter_v3`. Its `build` takes `handle`, `indices`, `value`, `flow_in`.
 
@@ -5093,7 +5093,7 @@ def tensor_array_scatter_v3(
     *,
     name: str | None = None,
 ) -> Tensor[np.float32]:
-    """The TensorArrayScatterV3 op.
+    """Writes slices of `value` to chosen items of a TensorArray, and gives the next flow.
 
     Args:
         handle: a handle to a TensorArray.
@@ -5180,7 +5180,7 @@ def tensor_array_size_v2(
 
 
 class TensorArraySizeV3(Builder, op="TensorArraySizeV3"):
-    """The TensorArraySizeV3 op.
+    """How many items a TensorArray has.
 
     The builder form of `tensor_array_size_v3`. Its `build` takes `handle`, `flow_in`.
 
@@ -5194,7 +5194,7 @@ class TensorArraySizeV3(Builder, op="TensorArraySizeV3"):
 def tensor_array_size_v3(
     handle: Val[ow.Resource[kinds.TensorArray]], flow_in: In[np.float32, float], *, name: str | None = None,
 ) -> Tensor[np.int32]:
-    """The TensorArraySizeV3 op.
+    """How many items a TensorArray has.
 
     Args:
         handle: a handle to a TensorArray.
@@ -5305,7 +5305,7 @@ def tensor_array_split_v2(
 
 
 class TensorArraySplitV3(Builder, op="TensorArraySplitV3"):
-    """The TensorArraySplitV3 op.
+    """Cuts `value` by `lengths` into the items of a TensorArray, and gives the next flow.
 
     The builder form of `tensor_array_split_v3`. Its `build` takes `handle`, `value`, `lengths`, `flow_in`.
 
@@ -5330,7 +5330,7 @@ def tensor_array_split_v3(
     *,
     name: str | None = None,
 ) -> Tensor[np.float32]:
-    """The TensorArraySplitV3 op.
+    """Cuts `value` by `lengths` into the items of a TensorArray, and gives the next flow.
 
     Args:
         handle: a handle to a TensorArray.
@@ -5474,7 +5474,7 @@ class TensorArrayV3Outputs(Outputs, tuple["Tensor[ow.Resource[kinds.TensorArray]
 
 
 class TensorArrayV3(Builder, op="TensorArrayV3"):
-    """The TensorArrayV3 op.
+    """An array of tensors: `handle` names it, and `flow` puts the ops on it in order.
 
     The builder form of `tensor_array_v3`. Its `build` takes `size`.
 
@@ -5522,7 +5522,7 @@ def tensor_array_v3(
     tensor_array_name: str | bytes = "",
     name: str | None = None,
 ) -> TensorArrayV3Outputs:
-    """The TensorArrayV3 op.
+    """An array of tensors: `handle` names it, and `flow` puts the ops on it in order.
 
     Args:
         size: a tensor of int32.
@@ -5645,7 +5645,7 @@ def tensor_array_write_v2(
 
 
 class TensorArrayWriteV3(Builder, op="TensorArrayWriteV3"):
-    """The TensorArrayWriteV3 op.
+    """Writes one item of a TensorArray, and gives the next flow.
 
     The builder form of `tensor_array_write_v3`. Its `build` takes `handle`, `index`, `value`, `flow_in`.
 
@@ -5670,7 +5670,7 @@ def tensor_array_write_v3(
     *,
     name: str | None = None,
 ) -> Tensor[np.float32]:
-    """The TensorArrayWriteV3 op.
+    """Writes one item of a TensorArray, and gives the next flow.
 
     Args:
         handle: a handle to a TensorArray.

@@ -160,7 +160,7 @@ def anonymous_iterator_v2(
 
 
 class AnonymousIteratorV3(Builder, op="AnonymousIteratorV3"):
-    """The AnonymousIteratorV3 op.
+    """An iterator that lives as long as its handle.
 
     The builder form of `anonymous_iterator_v3`. Its `build` takes no inputs.
 
@@ -181,7 +181,7 @@ class AnonymousIteratorV3(Builder, op="AnonymousIteratorV3"):
 def anonymous_iterator_v3(
     *, output_types: Sequence[DType[np.generic]], output_shapes: Sequence[ShapeLike], name: str | None = None,
 ) -> Tensor[ow.Resource[kinds.Iterator]]:
-    """The AnonymousIteratorV3 op.
+    """An iterator that lives as long as its handle.
 
     Args:
         output_types: 1 or more dtypes.
@@ -445,7 +445,7 @@ def anonymous_seed_generator(
 
 
 class BatchDataset(Builder, op="BatchDataset"):
-    """The BatchDataset op.
+    """Stacks each `batch_size` elements into one.
 
     The builder form of `batch_dataset`. Its `build` takes `input_dataset`, `batch_size`.
 
@@ -481,7 +481,7 @@ def batch_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The BatchDataset op.
+    """Stacks each `batch_size` elements into one.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -504,7 +504,7 @@ def batch_dataset(
 
 
 class BatchDatasetV2(Builder, op="BatchDatasetV2"):
-    """The BatchDatasetV2 op.
+    """Stacks each `batch_size` elements into one.
 
     The builder form of `batch_dataset_v2`. Its `build` takes `input_dataset`, `batch_size`, `drop_remainder`.
 
@@ -552,7 +552,7 @@ def batch_dataset_v2(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The BatchDatasetV2 op.
+    """Stacks each `batch_size` elements into one.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -639,7 +639,7 @@ def cache_dataset(
 
 
 class CacheDatasetV2(Builder, op="CacheDatasetV2"):
-    """The CacheDatasetV2 op.
+    """Remembers the elements of the first pass for later ones.
 
     The builder form of `cache_dataset_v2`. Its `build` takes `input_dataset`, `filename`, `cache`.
 
@@ -676,7 +676,7 @@ def cache_dataset_v2(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The CacheDatasetV2 op.
+    """Remembers the elements of the first pass for later ones.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -700,7 +700,7 @@ def cache_dataset_v2(
 
 
 class ConcatenateDataset(Builder, op="ConcatenateDataset"):
-    """The ConcatenateDataset op.
+    """One dataset, then another.
 
     The builder form of `concatenate_dataset`. Its `build` takes `input_dataset`, `another_dataset`.
 
@@ -736,7 +736,7 @@ def concatenate_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The ConcatenateDataset op.
+    """One dataset, then another.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -759,7 +759,7 @@ def concatenate_dataset(
 
 
 class DatasetCardinality(Builder, op="DatasetCardinality"):
-    """The DatasetCardinality op.
+    """How many elements a dataset has: -1 if endless, -2 if unknown.
 
     The builder form of `dataset_cardinality`. Its `build` takes `input_dataset`.
 
@@ -779,7 +779,7 @@ class DatasetCardinality(Builder, op="DatasetCardinality"):
 def dataset_cardinality(
     input_dataset: Val[ow.Variant[kinds.Dataset]], *, cardinality_options: str | bytes = "", name: str | None = None,
 ) -> Tensor[np.int64]:
-    """The DatasetCardinality op.
+    """How many elements a dataset has: -1 if endless, -2 if unknown.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -931,7 +931,7 @@ def dataset_to_graph_v2(
 
 
 class DatasetToSingleElement(Builder, op="DatasetToSingleElement"):
-    """The DatasetToSingleElement op.
+    """The only element of a dataset.
 
     The builder form of `dataset_to_single_element`. Its `build` takes `dataset`.
 
@@ -964,7 +964,7 @@ def dataset_to_single_element(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The DatasetToSingleElement op.
+    """The only element of a dataset.
 
     Args:
         dataset: a handle to a Dataset.
@@ -986,7 +986,7 @@ def dataset_to_single_element(
 
 
 class DeleteIterator(Builder, op="DeleteIterator"):
-    """The DeleteIterator op.
+    """Frees an iterator.
 
     The builder form of `delete_iterator`. Its `build` takes `handle`, `deleter`.
 
@@ -1000,7 +1000,7 @@ class DeleteIterator(Builder, op="DeleteIterator"):
 def delete_iterator(
     handle: Val[ow.Resource[kinds.Iterator]], deleter: Val[ow.Variant], *, name: str | None = None,
 ) -> ow.Operation:
-    """The DeleteIterator op.
+    """Frees an iterator.
 
     Args:
         handle: a handle to an Iterator.
@@ -1240,7 +1240,7 @@ def filter_by_last_component_dataset(
 
 
 class FilterDataset(Builder, op="FilterDataset"):
-    """The FilterDataset op.
+    """Keeps the elements for which `predicate` is true.
 
     The builder form of `filter_dataset`. Its `build` takes `input_dataset`, `other_arguments`.
 
@@ -1281,7 +1281,7 @@ def filter_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The FilterDataset op.
+    """Keeps the elements for which `predicate` is true.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -1483,7 +1483,7 @@ def fixed_length_record_dataset_v2(
 
 
 class FlatMapDataset(Builder, op="FlatMapDataset"):
-    """The FlatMapDataset op.
+    """Chains the datasets that `f` makes of the elements.
 
     The builder form of `flat_map_dataset`. Its `build` takes `input_dataset`, `other_arguments`.
 
@@ -1522,7 +1522,7 @@ def flat_map_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The FlatMapDataset op.
+    """Chains the datasets that `f` makes of the elements.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -1657,7 +1657,7 @@ def get_options(input_dataset: Val[ow.Variant[kinds.Dataset]], *, name: str | No
 
 
 class InterleaveDataset(Builder, op="InterleaveDataset"):
-    """The InterleaveDataset op.
+    """Takes turns among the datasets that `f` makes of the elements.
 
     The builder form of `interleave_dataset`. Its `build` takes `input_dataset`, `other_arguments`, `cycle_length`,
     `block_length`.
@@ -1703,7 +1703,7 @@ def interleave_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The InterleaveDataset op.
+    """Takes turns among the datasets that `f` makes of the elements.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -1890,7 +1890,7 @@ def iterator_from_string_handle_v2(
 
 
 class IteratorGetNext(Builder, op="IteratorGetNext"):
-    """The IteratorGetNext op.
+    """The next element; past the end it raises OutOfRangeError.
 
     The builder form of `iterator_get_next`. Its `build` takes `iterator`.
 
@@ -1915,7 +1915,7 @@ def iterator_get_next(
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The IteratorGetNext op.
+    """The next element; past the end it raises OutOfRangeError.
 
     Args:
         iterator: a handle to an Iterator.
@@ -1931,7 +1931,7 @@ def iterator_get_next(
 
 
 class IteratorGetNextAsOptional(Builder, op="IteratorGetNextAsOptional"):
-    """The IteratorGetNextAsOptional op.
+    """The next element, or an empty optional past the end.
 
     The builder form of `iterator_get_next_as_optional`. Its `build` takes `iterator`.
 
@@ -1956,7 +1956,7 @@ def iterator_get_next_as_optional(
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Optional]]:
-    """The IteratorGetNextAsOptional op.
+    """The next element, or an empty optional past the end.
 
     Args:
         iterator: a handle to an Iterator.
@@ -1974,7 +1974,7 @@ def iterator_get_next_as_optional(
 
 
 class IteratorGetNextSync(Builder, op="IteratorGetNextSync"):
-    """The IteratorGetNextSync op.
+    """The next element; past the end it raises OutOfRangeError.
 
     The builder form of `iterator_get_next_sync`. Its `build` takes `iterator`.
 
@@ -1999,7 +1999,7 @@ def iterator_get_next_sync(
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The IteratorGetNextSync op.
+    """The next element; past the end it raises OutOfRangeError.
 
     Args:
         iterator: a handle to an Iterator.
@@ -2045,7 +2045,7 @@ def iterator_to_string_handle(
 
 
 class IteratorV2(Builder, op="IteratorV2"):
-    """The IteratorV2 op.
+    """An iterator, which MakeIterator then points at a dataset.
 
     The builder form of `iterator_v2`. Its `build` takes no inputs.
 
@@ -2085,7 +2085,7 @@ def iterator_v2(
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
 ) -> Tensor[ow.Resource[kinds.Iterator]]:
-    """The IteratorV2 op.
+    """An iterator, which MakeIterator then points at a dataset.
 
     Args:
         shared_name: a string.
@@ -2110,7 +2110,7 @@ def iterator_v2(
 
 
 class MakeIterator(Builder, op="MakeIterator"):
-    """The MakeIterator op.
+    """Starts an iterator at the beginning of a dataset.
 
     The builder form of `make_iterator`. Its `build` takes `dataset`, `iterator`.
 
@@ -2126,7 +2126,7 @@ class MakeIterator(Builder, op="MakeIterator"):
 def make_iterator(
     dataset: Val[ow.Variant[kinds.Dataset]], iterator: Val[ow.Resource[kinds.Iterator]], *, name: str | None = None,
 ) -> ow.Operation:
-    """The MakeIterator op.
+    """Starts an iterator at the beginning of a dataset.
 
     Args:
         dataset: a handle to a Dataset.
@@ -2138,7 +2138,7 @@ def make_iterator(
 
 
 class MapDataset(Builder, op="MapDataset"):
-    """The MapDataset op.
+    """Applies `f` to each element.
 
     The builder form of `map_dataset`. Its `build` takes `input_dataset`, `other_arguments`.
 
@@ -2192,7 +2192,7 @@ def map_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The MapDataset op.
+    """Applies `f` to each element.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -2806,7 +2806,7 @@ def optimize_dataset_v2(
 
 
 class OptionsDataset(Builder, op="OptionsDataset"):
-    """The OptionsDataset op.
+    """The same elements, with pipeline options attached.
 
     The builder form of `options_dataset`. Its `build` takes `input_dataset`.
 
@@ -2847,7 +2847,7 @@ def options_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The OptionsDataset op.
+    """The same elements, with pipeline options attached.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -2932,7 +2932,7 @@ def padded_batch_dataset(
 
 
 class PaddedBatchDatasetV2(Builder, op="PaddedBatchDatasetV2"):
-    """The PaddedBatchDatasetV2 op.
+    """Stacks each `batch_size` elements into one, after padding them to a common shape.
 
     The builder form of `padded_batch_dataset_v2`. Its `build` takes `input_dataset`, `batch_size`, `padded_shapes`,
     `padding_values`, `drop_remainder`.
@@ -2973,7 +2973,7 @@ def padded_batch_dataset_v2(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The PaddedBatchDatasetV2 op.
+    """Stacks each `batch_size` elements into one, after padding them to a common shape.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -2999,7 +2999,7 @@ def padded_batch_dataset_v2(
 
 
 class ParallelBatchDataset(Builder, op="ParallelBatchDataset"):
-    """The ParallelBatchDataset op.
+    """Stacks each `batch_size` elements into one.
 
     The builder form of `parallel_batch_dataset`. Its `build` takes `input_dataset`, `batch_size`,
     `num_parallel_calls`, `drop_remainder`.
@@ -3053,7 +3053,7 @@ def parallel_batch_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The ParallelBatchDataset op.
+    """Stacks each `batch_size` elements into one.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -3335,7 +3335,7 @@ def parallel_interleave_dataset_v3(
 
 
 class ParallelInterleaveDatasetV4(Builder, op="ParallelInterleaveDatasetV4"):
-    """The ParallelInterleaveDatasetV4 op.
+    """Takes turns among the datasets that `f` makes of the elements.
 
     The builder form of `parallel_interleave_dataset_v4`. Its `build` takes `input_dataset`, `other_arguments`,
     `cycle_length`, `block_length`, `buffer_output_elements`, `prefetch_input_elements`, `num_parallel_calls`.
@@ -3400,7 +3400,7 @@ def parallel_interleave_dataset_v4(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The ParallelInterleaveDatasetV4 op.
+    """Takes turns among the datasets that `f` makes of the elements.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -3527,7 +3527,7 @@ def parallel_map_dataset(
 
 
 class ParallelMapDatasetV2(Builder, op="ParallelMapDatasetV2"):
-    """The ParallelMapDatasetV2 op.
+    """Applies `f` to each element.
 
     The builder form of `parallel_map_dataset_v2`. Its `build` takes `input_dataset`, `other_arguments`,
     `num_parallel_calls`.
@@ -3590,7 +3590,7 @@ def parallel_map_dataset_v2(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The ParallelMapDatasetV2 op.
+    """Applies `f` to each element.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -3624,7 +3624,7 @@ def parallel_map_dataset_v2(
 
 
 class PrefetchDataset(Builder, op="PrefetchDataset"):
-    """The PrefetchDataset op.
+    """The same elements, which may be prepared before they are asked for.
 
     The builder form of `prefetch_dataset`. Its `build` takes `input_dataset`, `buffer_size`.
 
@@ -3674,7 +3674,7 @@ def prefetch_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The PrefetchDataset op.
+    """The same elements, which may be prepared before they are asked for.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -3703,7 +3703,7 @@ def prefetch_dataset(
 
 
 class RangeDataset(Builder, op="RangeDataset"):
-    """The RangeDataset op.
+    """The integers from `start` up to `stop`, `step` apart.
 
     The builder form of `range_dataset`. Its `build` takes `start`, `stop`, `step`.
 
@@ -3748,7 +3748,7 @@ def range_dataset(
     replicate_on_split: bool = False,
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The RangeDataset op.
+    """The integers from `start` up to `stop`, `step` apart.
 
     Args:
         start: a tensor of int64.
@@ -3776,7 +3776,7 @@ def range_dataset(
 
 
 class ReduceDataset(Builder, op="ReduceDataset"):
-    """The ReduceDataset op.
+    """Folds `f` over the elements, starting from `initial_state`.
 
     The builder form of `reduce_dataset`. Its `build` takes `input_dataset`, `initial_state`, `other_arguments`.
 
@@ -3827,7 +3827,7 @@ def reduce_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The ReduceDataset op.
+    """Folds `f` over the elements, starting from `initial_state`.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -3856,7 +3856,7 @@ def reduce_dataset(
 
 
 class RepeatDataset(Builder, op="RepeatDataset"):
-    """The RepeatDataset op.
+    """Passes over a dataset `count` times, or endlessly for -1.
 
     The builder form of `repeat_dataset`. Its `build` takes `input_dataset`, `count`.
 
@@ -3892,7 +3892,7 @@ def repeat_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The RepeatDataset op.
+    """Passes over a dataset `count` times, or endlessly for -1.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -4003,7 +4003,7 @@ def serialize_iterator(
 
 
 class ShardDataset(Builder, op="ShardDataset"):
-    """The ShardDataset op.
+    """Every `num_shards`-th element, starting at `index`.
 
     The builder form of `shard_dataset`. Its `build` takes `input_dataset`, `num_shards`, `index`.
 
@@ -4051,7 +4051,7 @@ def shard_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The ShardDataset op.
+    """Every `num_shards`-th element, starting at `index`.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -4248,7 +4248,7 @@ def shuffle_and_repeat_dataset_v2(
 
 
 class ShuffleDataset(Builder, op="ShuffleDataset"):
-    """The ShuffleDataset op.
+    """Draws elements at random from a sliding buffer.
 
     The builder form of `shuffle_dataset`. Its `build` takes `input_dataset`, `buffer_size`, `seed`, `seed2`.
 
@@ -4298,7 +4298,7 @@ def shuffle_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The ShuffleDataset op.
+    """Draws elements at random from a sliding buffer.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -4391,7 +4391,7 @@ def shuffle_dataset_v2(
 
 
 class ShuffleDatasetV3(Builder, op="ShuffleDatasetV3"):
-    """The ShuffleDatasetV3 op.
+    """Draws elements at random from a sliding buffer.
 
     The builder form of `shuffle_dataset_v3`. Its `build` takes `input_dataset`, `buffer_size`, `seed`, `seed2`,
     `seed_generator`.
@@ -4444,7 +4444,7 @@ def shuffle_dataset_v3(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The ShuffleDatasetV3 op.
+    """Draws elements at random from a sliding buffer.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -4474,7 +4474,7 @@ def shuffle_dataset_v3(
 
 
 class SkipDataset(Builder, op="SkipDataset"):
-    """The SkipDataset op.
+    """All but the first `count` elements.
 
     The builder form of `skip_dataset`. Its `build` takes `input_dataset`, `count`.
 
@@ -4510,7 +4510,7 @@ def skip_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The SkipDataset op.
+    """All but the first `count` elements.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -4569,7 +4569,7 @@ def sparse_tensor_slice_dataset(
 
 
 class TFRecordDataset(Builder, op="TFRecordDataset"):
-    """The TFRecordDataset op.
+    """The records of TFRecord files.
 
     The builder form of `tf_record_dataset`. Its `build` takes `filenames`, `compression_type`, `buffer_size`.
 
@@ -4596,7 +4596,7 @@ def tf_record_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The TFRecordDataset op.
+    """The records of TFRecord files.
 
     Args:
         filenames: a tensor of string.
@@ -4666,7 +4666,7 @@ def tf_record_dataset_v2(
 
 
 class TakeDataset(Builder, op="TakeDataset"):
-    """The TakeDataset op.
+    """The first `count` elements.
 
     The builder form of `take_dataset`. Its `build` takes `input_dataset`, `count`.
 
@@ -4702,7 +4702,7 @@ def take_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The TakeDataset op.
+    """The first `count` elements.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -4725,7 +4725,7 @@ def take_dataset(
 
 
 class TensorDataset(Builder, op="TensorDataset"):
-    """The TensorDataset op.
+    """A dataset of one element.
 
     The builder form of `tensor_dataset`. Its `build` takes `components`.
 
@@ -4750,7 +4750,7 @@ def tensor_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The TensorDataset op.
+    """A dataset of one element.
 
     Args:
         components: 1 or more tensors each of any dtype.
@@ -4766,7 +4766,7 @@ def tensor_dataset(
 
 
 class TensorSliceDataset(Builder, op="TensorSliceDataset"):
-    """The TensorSliceDataset op.
+    """A dataset of the slices of tensors along their first axis.
 
     The builder form of `tensor_slice_dataset`. Its `build` takes `components`.
 
@@ -4807,7 +4807,7 @@ def tensor_slice_dataset(
     replicate_on_split: bool = False,
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The TensorSliceDataset op.
+    """A dataset of the slices of tensors along their first axis.
 
     Args:
         components: 1 or more tensors each of any dtype.
@@ -4833,7 +4833,7 @@ def tensor_slice_dataset(
 
 
 class TextLineDataset(Builder, op="TextLineDataset"):
-    """The TextLineDataset op.
+    """The lines of text files.
 
     The builder form of `text_line_dataset`. Its `build` takes `filenames`, `compression_type`, `buffer_size`.
 
@@ -4860,7 +4860,7 @@ def text_line_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The TextLineDataset op.
+    """The lines of text files.
 
     Args:
         filenames: a tensor of string.
@@ -5041,7 +5041,7 @@ def wrap_dataset_variant(input_handle: Val[ow.Variant], *, name: str | None = No
 
 
 class ZipDataset(Builder, op="ZipDataset"):
-    """The ZipDataset op.
+    """Elements of several datasets side by side, until the shortest ends.
 
     The builder form of `zip_dataset`. Its `build` takes `input_datasets`.
 
@@ -5074,7 +5074,7 @@ def zip_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The ZipDataset op.
+    """Elements of several datasets side by side, until the shortest ends.
 
     Args:
         input_datasets: 1 or more tensors of variant (Dataset).

@@ -5540,7 +5540,7 @@ def save_dataset_v2(
 
 
 class ScanDataset(Builder, op="ScanDataset"):
-    """The ScanDataset op.
+    """Applies `f` to each element while carrying a state along.
 
     The builder form of `scan_dataset`. Its `build` takes `input_dataset`, `initial_state`, `other_arguments`.
 
@@ -5595,7 +5595,7 @@ def scan_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The ScanDataset op.
+    """Applies `f` to each element while carrying a state along.
 
     Args:
         input_dataset: a handle to a Dataset.
@@ -6563,7 +6563,7 @@ def thread_pool_handle(
 
 
 class UnbatchDataset(Builder, op="UnbatchDataset"):
-    """The UnbatchDataset op.
+    """Takes each element apart along its first axis.
 
     The builder form of `unbatch_dataset`. Its `build` takes `input_dataset`.
 
@@ -6596,7 +6596,7 @@ def unbatch_dataset(
     metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Dataset]]:
-    """The UnbatchDataset op.
+    """Takes each element apart along its first axis.
 
     Args:
         input_dataset: a handle to a Dataset.

@@ -30,7 +30,7 @@ AnyDType = TypeVar("AnyDType", bound="np.generic", default="Any")
 
 
 class Case(Builder, op="Case"):
-    """The Case op.
+    """Runs the branch at `branch_index`, or the last if that is out of range.
 
     The builder form of `case`. Its `build` takes `branch_index`, `input`.
 
@@ -64,7 +64,7 @@ def case(
     output_shapes: Sequence[ShapeLike] = (),
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The Case op.
+    """Runs the branch at `branch_index`, or the last if that is out of range.
 
     Args:
         branch_index: a tensor of int32.
@@ -200,7 +200,7 @@ def for_(
 
 
 class If(Builder, op="If"):
-    """The If op.
+    """Runs one of two functions. `ow.cond` does this for closures.
 
     The builder form of `if_`. Its `build` takes `cond`, `input`.
 
@@ -239,7 +239,7 @@ def if_(
     output_shapes: Sequence[ShapeLike] = (),
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The If op.
+    """Runs one of two functions. `ow.cond` does this for closures.
 
     Args:
         cond: a tensor of any dtype.
@@ -263,7 +263,7 @@ def if_(
 
 
 class PartitionedCall(Builder, op="PartitionedCall"):
-    """The PartitionedCall op.
+    """Calls the function `f`.
 
     The builder form of `partitioned_call`. Its `build` takes `args`.
 
@@ -304,7 +304,7 @@ def partitioned_call(
     executor_type: str | bytes = "",
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The PartitionedCall op.
+    """Calls the function `f`.
 
     Args:
         args: tensors each of any dtype.
@@ -371,7 +371,7 @@ def remote_call(
 
 
 class StatefulPartitionedCall(Builder, op="StatefulPartitionedCall"):
-    """The StatefulPartitionedCall op.
+    """Calls the function `f`.
 
     The builder form of `stateful_partitioned_call`. Its `build` takes `args`.
 
@@ -412,7 +412,7 @@ def stateful_partitioned_call(
     executor_type: str | bytes = "",
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The StatefulPartitionedCall op.
+    """Calls the function `f`.
 
     Args:
         args: tensors each of any dtype.
@@ -436,7 +436,7 @@ def stateful_partitioned_call(
 
 
 class StatelessCase(Builder, op="StatelessCase"):
-    """The StatelessCase op.
+    """Runs the branch at `branch_index`, or the last if that is out of range.
 
     The builder form of `stateless_case`. Its `build` takes `branch_index`, `input`.
 
@@ -470,7 +470,7 @@ def stateless_case(
     output_shapes: Sequence[ShapeLike] = (),
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The StatelessCase op.
+    """Runs the branch at `branch_index`, or the last if that is out of range.
 
     Args:
         branch_index: a tensor of int32.
@@ -493,7 +493,7 @@ def stateless_case(
 
 
 class StatelessIf(Builder, op="StatelessIf"):
-    """The StatelessIf op.
+    """Runs one of two functions. `ow.cond` does this for closures.
 
     The builder form of `stateless_if`. Its `build` takes `cond`, `input`.
 
@@ -532,7 +532,7 @@ def stateless_if(
     output_shapes: Sequence[ShapeLike] = (),
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The StatelessIf op.
+    """Runs one of two functions. `ow.cond` does this for closures.
 
     Args:
         cond: a tensor of any dtype.
@@ -556,7 +556,7 @@ def stateless_if(
 
 
 class StatelessWhile(Builder, op="StatelessWhile"):
-    """The StatelessWhile op.
+    """Runs `body` for as long as `cond` holds. `ow.while_loop` does this for closures.
 
     The builder form of `stateless_while`. Its `build` takes `input`.
 
@@ -594,7 +594,7 @@ def stateless_while(
     parallel_iterations: SupportsIndex = 10,
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The StatelessWhile op.
+    """Runs `body` for as long as `cond` holds. `ow.while_loop` does this for closures.
 
     Args:
         input: tensors each of any dtype.
@@ -654,7 +654,7 @@ def symbolic_gradient(
 
 
 class ToBool(Builder, op="ToBool"):
-    """The ToBool op.
+    """A tensor as a condition: a scalar is true if nonzero or nonempty, any other if it has elements.
 
     The builder form of `to_bool`. Its `build` takes `input`.
 
@@ -666,7 +666,7 @@ class ToBool(Builder, op="ToBool"):
 
 
 def to_bool(input: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[np.bool_]:
-    """The ToBool op.
+    """A tensor as a condition: a scalar is true if nonzero or nonempty, any other if it has elements.
 
     Args:
         input: a tensor of any dtype.
@@ -680,7 +680,7 @@ def to_bool(input: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[np.b
 
 
 class While(Builder, op="While"):
-    """The While op.
+    """Runs `body` for as long as `cond` holds. `ow.while_loop` does this for closures.
 
     The builder form of `while_`. Its `build` takes `input`.
 
@@ -718,7 +718,7 @@ def while_(
     parallel_iterations: SupportsIndex = 10,
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The While op.
+    """Runs `body` for as long as `cond` holds. `ow.while_loop` does this for closures.
 
     Args:
         input: tensors each of any dtype.

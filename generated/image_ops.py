@@ -136,7 +136,7 @@ def adjust_contrast(
 
 
 class AdjustContrastv2(Builder, op="AdjustContrastv2"):
-    """The AdjustContrastv2 op.
+    """Scales each channel's distance from its mean.
 
     The builder form of `adjust_contrast_v2`. Its `build` takes `images`, `contrast_factor`.
 
@@ -152,7 +152,7 @@ class AdjustContrastv2(Builder, op="AdjustContrastv2"):
 def adjust_contrast_v2(
     images: In[Float16OrFloat32, float], contrast_factor: In[np.float32, float], *, name: str | None = None,
 ) -> Tensor[Float16OrFloat32]:
-    """The AdjustContrastv2 op.
+    """Scales each channel's distance from its mean.
 
     Args:
         images: a tensor of float16 or float32.
@@ -167,7 +167,7 @@ def adjust_contrast_v2(
 
 
 class AdjustHue(Builder, op="AdjustHue"):
-    """The AdjustHue op.
+    """Turns the hue of RGB images by `delta`.
 
     The builder form of `adjust_hue`. Its `build` takes `images`, `delta`.
 
@@ -181,7 +181,7 @@ class AdjustHue(Builder, op="AdjustHue"):
 def adjust_hue(
     images: In[Float16OrFloat32, float], delta: In[np.float32, float], *, name: str | None = None,
 ) -> Tensor[Float16OrFloat32]:
-    """The AdjustHue op.
+    """Turns the hue of RGB images by `delta`.
 
     Args:
         images: a tensor of float16 or float32.
@@ -196,7 +196,7 @@ def adjust_hue(
 
 
 class AdjustSaturation(Builder, op="AdjustSaturation"):
-    """The AdjustSaturation op.
+    """Multiplies the saturation of RGB images by `scale`.
 
     The builder form of `adjust_saturation`. Its `build` takes `images`, `scale`.
 
@@ -210,7 +210,7 @@ class AdjustSaturation(Builder, op="AdjustSaturation"):
 def adjust_saturation(
     images: In[Float16OrFloat32, float], scale: In[np.float32, float], *, name: str | None = None,
 ) -> Tensor[Float16OrFloat32]:
-    """The AdjustSaturation op.
+    """Multiplies the saturation of RGB images by `scale`.
 
     Args:
         images: a tensor of float16 or float32.
@@ -247,7 +247,7 @@ class CombinedNonMaxSuppressionOutputs(
 
 
 class CombinedNonMaxSuppression(Builder, op="CombinedNonMaxSuppression"):
-    """The CombinedNonMaxSuppression op.
+    """Non-max suppression over each class of each image in a batch.
 
     The builder form of `combined_non_max_suppression`. Its `build` takes `boxes`, `scores`,
     `max_output_size_per_class`, `max_total_size`, `iou_threshold`, `score_threshold`.
@@ -289,7 +289,7 @@ def combined_non_max_suppression(
     clip_boxes: bool = True,
     name: str | None = None,
 ) -> CombinedNonMaxSuppressionOutputs:
-    """The CombinedNonMaxSuppression op.
+    """Non-max suppression over each class of each image in a batch.
 
     Args:
         boxes: a tensor of float32.
@@ -319,12 +319,12 @@ def combined_non_max_suppression(
 
 
 class CropAndResize(Builder, op="CropAndResize"):
-    """The CropAndResize op.
+    """Cuts boxes out of images and samples each to one size.
 
     The builder form of `crop_and_resize`. Its `build` takes `image`, `boxes`, `box_ind`, `crop_size`.
 
     Args:
-        method: a string from 'bilinear', 'nearest'; default "bilinear".
+        method: a string: "bilinear" or "nearest"; default "bilinear".
         extrapolation_value: a float; default 0.0.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CropAndResize
@@ -355,14 +355,14 @@ def crop_and_resize(
     extrapolation_value: float = 0.0,
     name: str | None = None,
 ) -> Tensor[np.float32]:
-    """The CropAndResize op.
+    """Cuts boxes out of images and samples each to one size.
 
     Args:
         image: a tensor of float16, float32, float64, any signed integer, uint8 or uint16.
         boxes: a tensor of float32.
         box_ind: a tensor of int32.
         crop_size: a tensor of int32.
-        method: a string from 'bilinear', 'nearest'; default "bilinear".
+        method: a string: "bilinear" or "nearest"; default "bilinear".
         extrapolation_value: a float; default 0.0.
 
     Returns:
@@ -384,7 +384,7 @@ class CropAndResizeGradBoxes(Builder, op="CropAndResizeGradBoxes"):
     The builder form of `crop_and_resize_grad_boxes`. Its `build` takes `grads`, `image`, `boxes`, `box_ind`.
 
     Args:
-        method: a string from 'bilinear'; default "bilinear".
+        method: a string: "bilinear"; default "bilinear".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CropAndResizeGradBoxes
     """
@@ -418,7 +418,7 @@ def crop_and_resize_grad_boxes(
         image: a tensor of float16, float32, float64, any signed integer, uint8 or uint16.
         boxes: a tensor of float32.
         box_ind: a tensor of int32.
-        method: a string from 'bilinear'; default "bilinear".
+        method: a string: "bilinear"; default "bilinear".
 
     Returns:
         output: a tensor of float32.
@@ -435,7 +435,7 @@ class CropAndResizeGradImage(Builder, Generic[Float16OrFloat32OrFloat64], op="Cr
 
     Args:
         T: a dtype: float16, float32 or float64.
-        method: a string from 'bilinear', 'nearest'; default "bilinear".
+        method: a string: "bilinear" or "nearest"; default "bilinear".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/CropAndResizeGradImage
     """
@@ -473,7 +473,7 @@ def crop_and_resize_grad_image(
         box_ind: a tensor of int32.
         image_size: a tensor of int32.
         T: a dtype: float16, float32 or float64.
-        method: a string from 'bilinear', 'nearest'; default "bilinear".
+        method: a string: "bilinear" or "nearest"; default "bilinear".
 
     Returns:
         output: a tensor with the dtype `T`.
@@ -484,7 +484,7 @@ def crop_and_resize_grad_image(
 
 
 class DecodeAndCropJpeg(Builder, op="DecodeAndCropJpeg"):
-    """The DecodeAndCropJpeg op.
+    """The pixels of a window of a JPEG file.
 
     The builder form of `decode_and_crop_jpeg`. Its `build` takes `contents`, `crop_window`.
 
@@ -533,7 +533,7 @@ def decode_and_crop_jpeg(
     dct_method: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[np.uint8]:
-    """The DecodeAndCropJpeg op.
+    """The pixels of a window of a JPEG file.
 
     Args:
         contents: a tensor of string.
@@ -563,7 +563,7 @@ def decode_and_crop_jpeg(
 
 
 class DecodeBmp(Builder, op="DecodeBmp"):
-    """The DecodeBmp op.
+    """The pixels of a BMP file.
 
     The builder form of `decode_bmp`. Its `build` takes `contents`.
 
@@ -581,7 +581,7 @@ class DecodeBmp(Builder, op="DecodeBmp"):
 
 
 def decode_bmp(contents: Strings, *, channels: SupportsIndex = 0, name: str | None = None) -> Tensor[np.uint8]:
-    """The DecodeBmp op.
+    """The pixels of a BMP file.
 
     Args:
         contents: a tensor of string.
@@ -596,7 +596,7 @@ def decode_bmp(contents: Strings, *, channels: SupportsIndex = 0, name: str | No
 
 
 class DecodeGif(Builder, op="DecodeGif"):
-    """The DecodeGif op.
+    """The pixels of a GIF file.
 
     The builder form of `decode_gif`. Its `build` takes `contents`.
 
@@ -608,7 +608,7 @@ class DecodeGif(Builder, op="DecodeGif"):
 
 
 def decode_gif(contents: Strings, *, name: str | None = None) -> Tensor[np.uint8]:
-    """The DecodeGif op.
+    """The pixels of a GIF file.
 
     Args:
         contents: a tensor of string.
@@ -622,7 +622,7 @@ def decode_gif(contents: Strings, *, name: str | None = None) -> Tensor[np.uint8
 
 
 class DecodeImage(Builder, Generic[Float32OrUInt8OrUInt16DefaultUInt8], op="DecodeImage"):
-    """The DecodeImage op.
+    """The pixels of an image file, whose format is told from its content.
 
     The builder form of `decode_image`. Its `build` takes `contents`.
 
@@ -664,7 +664,7 @@ def decode_image(
     expand_animations: bool = True,
     name: str | None = None,
 ) -> Any:
-    """The DecodeImage op.
+    """The pixels of an image file, whose format is told from its content.
 
     Args:
         contents: a tensor of string.
@@ -686,7 +686,7 @@ def decode_image(
 
 
 class DecodeJpeg(Builder, op="DecodeJpeg"):
-    """The DecodeJpeg op.
+    """The pixels of a JPEG file.
 
     The builder form of `decode_jpeg`. Its `build` takes `contents`.
 
@@ -734,7 +734,7 @@ def decode_jpeg(
     dct_method: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[np.uint8]:
-    """The DecodeJpeg op.
+    """The pixels of a JPEG file.
 
     Args:
         contents: a tensor of string.
@@ -800,7 +800,7 @@ def decode_jxl(
 
 
 class DecodePng(Builder, Generic[UInt8OrUInt16DefaultUInt8], op="DecodePng"):
-    """The DecodePng op.
+    """The pixels of a PNG file.
 
     The builder form of `decode_png`. Its `build` takes `contents`.
 
@@ -827,7 +827,7 @@ def decode_png(
 def decode_png(
     contents: Any, *, channels: SupportsIndex = 0, dtype: DType[Any] = np.uint8, name: str | None = None,
 ) -> Any:
-    """The DecodePng op.
+    """The pixels of a PNG file.
 
     Args:
         contents: a tensor of string.
@@ -945,17 +945,17 @@ def draw_bounding_boxes_v2(
 
 
 class EncodeJpeg(Builder, op="EncodeJpeg"):
-    """The EncodeJpeg op.
+    """A JPEG file from pixels.
 
     The builder form of `encode_jpeg`. Its `build` takes `image`.
 
     Args:
-        format: a string from '', 'grayscale', 'rgb'; default "".
+        format: a string: "" or "grayscale" or "rgb"; default "".
         quality: an integer; default 95.
         progressive: a bool; default False.
         optimize_size: a bool; default False.
         chroma_downsampling: a bool; default True.
-        density_unit: a string from 'in', 'cm'; default "in".
+        density_unit: a string: "in" or "cm"; default "in".
         x_density: an integer; default 300.
         y_density: an integer; default 300.
         xmp_metadata: a string; default "".
@@ -1002,16 +1002,16 @@ def encode_jpeg(
     xmp_metadata: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.String]:
-    """The EncodeJpeg op.
+    """A JPEG file from pixels.
 
     Args:
         image: a tensor of uint8.
-        format: a string from '', 'grayscale', 'rgb'; default "".
+        format: a string: "" or "grayscale" or "rgb"; default "".
         quality: an integer; default 95.
         progressive: a bool; default False.
         optimize_size: a bool; default False.
         chroma_downsampling: a bool; default True.
-        density_unit: a string from 'in', 'cm'; default "in".
+        density_unit: a string: "in" or "cm"; default "in".
         x_density: an integer; default 300.
         y_density: an integer; default 300.
         xmp_metadata: a string; default "".
@@ -1063,7 +1063,7 @@ def encode_jpeg_variable_quality(
 
 
 class EncodePng(Builder, op="EncodePng"):
-    """The EncodePng op.
+    """A PNG file from pixels.
 
     The builder form of `encode_png`. Its `build` takes `image`.
 
@@ -1083,7 +1083,7 @@ class EncodePng(Builder, op="EncodePng"):
 def encode_png(
     image: In[UInt8OrUInt16, int], *, compression: SupportsIndex = -1, name: str | None = None,
 ) -> Tensor[ow.String]:
-    """The EncodePng op.
+    """A PNG file from pixels.
 
     Args:
         image: a tensor of uint8 or uint16.
@@ -1232,7 +1232,7 @@ def extract_glimpse_v2(
 
 
 class ExtractJpegShape(Builder, Generic[Int32OrInt64DefaultInt32], op="ExtractJpegShape"):
-    """The ExtractJpegShape op.
+    """The height, width and channels of a JPEG file.
 
     The builder form of `extract_jpeg_shape`. Its `build` takes `contents`.
 
@@ -1256,7 +1256,7 @@ def extract_jpeg_shape(
     contents: Strings, *, output_type: DType[Int32OrInt64], name: str | None = None,
 ) -> Tensor[Int32OrInt64]: ...
 def extract_jpeg_shape(contents: Any, *, output_type: DType[Any] = np.int32, name: str | None = None) -> Any:
-    """The ExtractJpegShape op.
+    """The height, width and channels of a JPEG file.
 
     Args:
         contents: a tensor of string.
@@ -1353,7 +1353,7 @@ def generate_bounding_box_proposals(
 
 
 class HSVToRGB(Builder, op="HSVToRGB"):
-    """The HSVToRGB op.
+    """Red, green and blue from hue, saturation and value.
 
     The builder form of `hsv_to_rgb`. Its `build` takes `images`.
 
@@ -1365,7 +1365,7 @@ class HSVToRGB(Builder, op="HSVToRGB"):
 
 
 def hsv_to_rgb(images: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The HSVToRGB op.
+    """Red, green and blue from hue, saturation and value.
 
     Args:
         images: a tensor of any float.
@@ -1379,7 +1379,7 @@ def hsv_to_rgb(images: In[Floating, float], *, name: str | None = None) -> Tenso
 
 
 class ImageProjectiveTransformV2(Builder, op="ImageProjectiveTransformV2"):
-    """The ImageProjectiveTransformV2 op.
+    """Warps images by projective maps from output to input positions.
 
     The builder form of `image_projective_transform_v2`. Its `build` takes `images`, `transforms`, `output_shape`.
 
@@ -1411,7 +1411,7 @@ def image_projective_transform_v2(
     fill_mode: str | bytes = "CONSTANT",
     name: str | None = None,
 ) -> Tensor[FloatingOrInt32OrInt64OrUInt8]:
-    """The ImageProjectiveTransformV2 op.
+    """Warps images by projective maps from output to input positions.
 
     Args:
         images: a tensor of any float, int32, int64 or uint8.
@@ -1434,7 +1434,7 @@ def image_projective_transform_v2(
 
 
 class ImageProjectiveTransformV3(Builder, op="ImageProjectiveTransformV3"):
-    """The ImageProjectiveTransformV3 op.
+    """Warps images by projective maps from output to input positions.
 
     The builder form of `image_projective_transform_v3`. Its `build` takes `images`, `transforms`, `output_shape`,
     `fill_value`.
@@ -1469,7 +1469,7 @@ def image_projective_transform_v3(
     fill_mode: str | bytes = "CONSTANT",
     name: str | None = None,
 ) -> Tensor[FloatingOrInt32OrInt64OrUInt8]:
-    """The ImageProjectiveTransformV3 op.
+    """Warps images by projective maps from output to input positions.
 
     Args:
         images: a tensor of any float, int32, int64 or uint8.
@@ -1493,7 +1493,7 @@ def image_projective_transform_v3(
 
 
 class NonMaxSuppression(Builder, op="NonMaxSuppression"):
-    """The NonMaxSuppression op.
+    """Picks boxes from the best score down, leaving out those that overlap a picked one too much.
 
     The builder form of `non_max_suppression`. Its `build` takes `boxes`, `scores`, `max_output_size`.
 
@@ -1520,7 +1520,7 @@ def non_max_suppression(
     iou_threshold: float = 0.5,
     name: str | None = None,
 ) -> Tensor[np.int32]:
-    """The NonMaxSuppression op.
+    """Picks boxes from the best score down, leaving out those that overlap a picked one too much.
 
     Args:
         boxes: a tensor of float32.
@@ -1537,7 +1537,7 @@ def non_max_suppression(
 
 
 class NonMaxSuppressionV2(Builder, op="NonMaxSuppressionV2"):
-    """The NonMaxSuppressionV2 op.
+    """Picks boxes from the best score down, leaving out those that overlap a picked one too much.
 
     The builder form of `non_max_suppression_v2`. Its `build` takes `boxes`, `scores`, `max_output_size`,
     `iou_threshold`.
@@ -1563,7 +1563,7 @@ def non_max_suppression_v2(
     *,
     name: str | None = None,
 ) -> Tensor[np.int32]:
-    """The NonMaxSuppressionV2 op.
+    """Picks boxes from the best score down, leaving out those that overlap a picked one too much.
 
     Args:
         boxes: a tensor of float16 or float32.
@@ -1580,7 +1580,7 @@ def non_max_suppression_v2(
 
 
 class NonMaxSuppressionV3(Builder, op="NonMaxSuppressionV3"):
-    """The NonMaxSuppressionV3 op.
+    """Picks boxes from the best score down, leaving out those that overlap a picked one too much.
 
     The builder form of `non_max_suppression_v3`. Its `build` takes `boxes`, `scores`, `max_output_size`,
     `iou_threshold`, `score_threshold`.
@@ -1608,7 +1608,7 @@ def non_max_suppression_v3(
     *,
     name: str | None = None,
 ) -> Tensor[np.int32]:
-    """The NonMaxSuppressionV3 op.
+    """Picks boxes from the best score down, leaving out those that overlap a picked one too much.
 
     Args:
         boxes: a tensor of float16 or float32.
@@ -1638,7 +1638,7 @@ class NonMaxSuppressionV4Outputs(Outputs, tuple["Tensor[np.int32]", "Tensor[np.i
 
 
 class NonMaxSuppressionV4(Builder, op="NonMaxSuppressionV4"):
-    """The NonMaxSuppressionV4 op.
+    """Picks boxes from the best score down, leaving out those that overlap a picked one too much.
 
     The builder form of `non_max_suppression_v4`. Its `build` takes `boxes`, `scores`, `max_output_size`,
     `iou_threshold`, `score_threshold`.
@@ -1673,7 +1673,7 @@ def non_max_suppression_v4(
     pad_to_max_output_size: bool = False,
     name: str | None = None,
 ) -> NonMaxSuppressionV4Outputs:
-    """The NonMaxSuppressionV4 op.
+    """Picks boxes from the best score down, leaving out those that overlap a picked one too much.
 
     Args:
         boxes: a tensor of float16 or float32.
@@ -1717,7 +1717,7 @@ class NonMaxSuppressionV5Outputs(
 
 
 class NonMaxSuppressionV5(Builder, op="NonMaxSuppressionV5"):
-    """The NonMaxSuppressionV5 op.
+    """Picks boxes from the best score down, leaving out those that overlap a picked one too much.
 
     The builder form of `non_max_suppression_v5`. Its `build` takes `boxes`, `scores`, `max_output_size`,
     `iou_threshold`, `score_threshold`, `soft_nms_sigma`.
@@ -1757,7 +1757,7 @@ def non_max_suppression_v5(
     pad_to_max_output_size: bool = False,
     name: str | None = None,
 ) -> NonMaxSuppressionV5Outputs[Float16OrFloat32]:
-    """The NonMaxSuppressionV5 op.
+    """Picks boxes from the best score down, leaving out those that overlap a picked one too much.
 
     Args:
         boxes: a tensor of float16 or float32.
@@ -1785,7 +1785,7 @@ def non_max_suppression_v5(
 
 
 class NonMaxSuppressionWithOverlaps(Builder, op="NonMaxSuppressionWithOverlaps"):
-    """The NonMaxSuppressionWithOverlaps op.
+    """Picks boxes from the best score down, leaving out those that overlap a picked one too much.
 
     The builder form of `non_max_suppression_with_overlaps`. Its `build` takes `overlaps`, `scores`,
     `max_output_size`, `overlap_threshold`, `score_threshold`.
@@ -1813,7 +1813,7 @@ def non_max_suppression_with_overlaps(
     *,
     name: str | None = None,
 ) -> Tensor[np.int32]:
-    """The NonMaxSuppressionWithOverlaps op.
+    """Picks boxes from the best score down, leaving out those that overlap a picked one too much.
 
     Args:
         overlaps: a tensor of float32.
@@ -1915,7 +1915,7 @@ def quantized_resize_bilinear(
 
 
 class RGBToHSV(Builder, op="RGBToHSV"):
-    """The RGBToHSV op.
+    """Hue, saturation and value from red, green and blue.
 
     The builder form of `rgb_to_hsv`. Its `build` takes `images`.
 
@@ -1927,7 +1927,7 @@ class RGBToHSV(Builder, op="RGBToHSV"):
 
 
 def rgb_to_hsv(images: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The RGBToHSV op.
+    """Hue, saturation and value from red, green and blue.
 
     Args:
         images: a tensor of any float.
@@ -1992,7 +1992,7 @@ def random_crop(
 
 
 class ResizeArea(Builder, op="ResizeArea"):
-    """The ResizeArea op.
+    """Resizes images by averaging over the area of each new pixel.
 
     The builder form of `resize_area`. Its `build` takes `images`, `size`.
 
@@ -2018,7 +2018,7 @@ def resize_area(
     align_corners: bool = False,
     name: str | None = None,
 ) -> Tensor[np.float32]:
-    """The ResizeArea op.
+    """Resizes images by averaging over the area of each new pixel.
 
     Args:
         images: a tensor of any float, any signed integer, uint8 or uint16.
@@ -2034,7 +2034,7 @@ def resize_area(
 
 
 class ResizeBicubic(Builder, op="ResizeBicubic"):
-    """The ResizeBicubic op.
+    """Resizes images by cubic interpolation.
 
     The builder form of `resize_bicubic`. Its `build` takes `images`, `size`.
 
@@ -2062,7 +2062,7 @@ def resize_bicubic(
     half_pixel_centers: bool = False,
     name: str | None = None,
 ) -> Tensor[np.float32]:
-    """The ResizeBicubic op.
+    """Resizes images by cubic interpolation.
 
     Args:
         images: a tensor of any float, any signed integer, uint8 or uint16.
@@ -2084,7 +2084,7 @@ def resize_bicubic(
 
 
 class ResizeBicubicGrad(Builder, op="ResizeBicubicGrad"):
-    """The ResizeBicubicGrad op.
+    """A step of backpropagation through ResizeBicubic.
 
     The builder form of `resize_bicubic_grad`. Its `build` takes `grads`, `original_image`.
 
@@ -2112,7 +2112,7 @@ def resize_bicubic_grad(
     half_pixel_centers: bool = False,
     name: str | None = None,
 ) -> Tensor[Float32OrFloat64]:
-    """The ResizeBicubicGrad op.
+    """A step of backpropagation through ResizeBicubic.
 
     Args:
         grads: a tensor of float32.
@@ -2134,7 +2134,7 @@ def resize_bicubic_grad(
 
 
 class ResizeBilinear(Builder, op="ResizeBilinear"):
-    """The ResizeBilinear op.
+    """Resizes images by linear interpolation.
 
     The builder form of `resize_bilinear`. Its `build` takes `images`, `size`.
 
@@ -2162,7 +2162,7 @@ def resize_bilinear(
     half_pixel_centers: bool = False,
     name: str | None = None,
 ) -> Tensor[np.float32]:
-    """The ResizeBilinear op.
+    """Resizes images by linear interpolation.
 
     Args:
         images: a tensor of any float, any signed integer, uint8 or uint16.
@@ -2184,7 +2184,7 @@ def resize_bilinear(
 
 
 class ResizeBilinearGrad(Builder, op="ResizeBilinearGrad"):
-    """The ResizeBilinearGrad op.
+    """A step of backpropagation through ResizeBilinear.
 
     The builder form of `resize_bilinear_grad`. Its `build` takes `grads`, `original_image`.
 
@@ -2210,7 +2210,7 @@ def resize_bilinear_grad(
     half_pixel_centers: bool = False,
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The ResizeBilinearGrad op.
+    """A step of backpropagation through ResizeBilinear.
 
     Args:
         grads: a tensor of float32.
@@ -2232,7 +2232,7 @@ def resize_bilinear_grad(
 
 
 class ResizeNearestNeighbor(Builder, op="ResizeNearestNeighbor"):
-    """The ResizeNearestNeighbor op.
+    """Resizes images by copying the nearest pixel.
 
     The builder form of `resize_nearest_neighbor`. Its `build` takes `images`, `size`.
 
@@ -2260,7 +2260,7 @@ def resize_nearest_neighbor(
     half_pixel_centers: bool = False,
     name: str | None = None,
 ) -> Tensor[FloatingOrSignedOrUInt8OrUInt16]:
-    """The ResizeNearestNeighbor op.
+    """Resizes images by copying the nearest pixel.
 
     Args:
         images: a tensor of any float, any signed integer, uint8 or uint16.
@@ -2282,7 +2282,7 @@ def resize_nearest_neighbor(
 
 
 class ResizeNearestNeighborGrad(Builder, op="ResizeNearestNeighborGrad"):
-    """The ResizeNearestNeighborGrad op.
+    """A step of backpropagation through ResizeNearestNeighbor.
 
     The builder form of `resize_nearest_neighbor_grad`. Its `build` takes `grads`, `size`.
 
@@ -2310,7 +2310,7 @@ def resize_nearest_neighbor_grad(
     half_pixel_centers: bool = False,
     name: str | None = None,
 ) -> Tensor[FloatingOrInt8OrInt32OrUInt8]:
-    """The ResizeNearestNeighborGrad op.
+    """A step of backpropagation through ResizeNearestNeighbor.
 
     Args:
         grads: a tensor of any float, int8, int32 or uint8.
@@ -2544,7 +2544,7 @@ def sample_distorted_bounding_box_v2(
 
 
 class ScaleAndTranslate(Builder, op="ScaleAndTranslate"):
-    """The ScaleAndTranslate op.
+    """Resamples images under a scale and a shift.
 
     The builder form of `scale_and_translate`. Its `build` takes `images`, `size`, `scale`, `translation`.
 
@@ -2578,7 +2578,7 @@ def scale_and_translate(
     antialias: bool = True,
     name: str | None = None,
 ) -> Tensor[np.float32]:
-    """The ScaleAndTranslate op.
+    """Resamples images under a scale and a shift.
 
     Args:
         images: a tensor of any float, any signed integer, uint8 or uint16.
@@ -2602,7 +2602,7 @@ def scale_and_translate(
 
 
 class ScaleAndTranslateGrad(Builder, op="ScaleAndTranslateGrad"):
-    """The ScaleAndTranslateGrad op.
+    """A step of backpropagation through ScaleAndTranslate.
 
     The builder form of `scale_and_translate_grad`. Its `build` takes `grads`, `original_image`, `scale`,
     `translation`.
@@ -2637,7 +2637,7 @@ def scale_and_translate_grad(
     antialias: bool = True,
     name: str | None = None,
 ) -> Tensor[np.float32]:
-    """The ScaleAndTranslateGrad op.
+    """A step of backpropagation through ScaleAndTranslate.
 
     Args:
         grads: a tensor of float32.

@@ -311,7 +311,7 @@ def lmdb_reader(
 
 
 class MatchingFiles(Builder, op="MatchingFiles"):
-    """The MatchingFiles op.
+    """The paths that match glob patterns.
 
     The builder form of `matching_files`. Its `build` takes `pattern`.
 
@@ -323,7 +323,7 @@ class MatchingFiles(Builder, op="MatchingFiles"):
 
 
 def matching_files(pattern: Strings, *, name: str | None = None) -> Tensor[ow.String]:
-    """The MatchingFiles op.
+    """The paths that match glob patterns.
 
     Args:
         pattern: a tensor of string.
@@ -337,7 +337,7 @@ def matching_files(pattern: Strings, *, name: str | None = None) -> Tensor[ow.St
 
 
 class MergeV2Checkpoints(Builder, op="MergeV2Checkpoints"):
-    """The MergeV2Checkpoints op.
+    """Makes one checkpoint of several shards.
 
     The builder form of `merge_v2_checkpoints`. Its `build` takes `checkpoint_prefixes`, `destination_prefix`.
 
@@ -363,7 +363,7 @@ def merge_v2_checkpoints(
     allow_missing_files: bool = False,
     name: str | None = None,
 ) -> ow.Operation:
-    """The MergeV2Checkpoints op.
+    """Makes one checkpoint of several shards.
 
     Args:
         checkpoint_prefixes: a tensor of string.
@@ -382,7 +382,7 @@ def merge_v2_checkpoints(
 
 
 class ReadFile(Builder, op="ReadFile"):
-    """The ReadFile op.
+    """The bytes of a file.
 
     The builder form of `read_file`. Its `build` takes `filename`.
 
@@ -394,7 +394,7 @@ class ReadFile(Builder, op="ReadFile"):
 
 
 def read_file(filename: Strings, *, name: str | None = None) -> Tensor[ow.String]:
-    """The ReadFile op.
+    """The bytes of a file.
 
     Args:
         filename: a tensor of string.
@@ -940,7 +940,7 @@ def restore_slice(
 
 
 class RestoreV2(Builder, op="RestoreV2"):
-    """The RestoreV2 op.
+    """Reads named tensors from a checkpoint.
 
     The builder form of `restore_v2`. Its `build` takes `prefix`, `tensor_names`, `shape_and_slices`.
 
@@ -965,7 +965,7 @@ def restore_v2(
     dtypes: Sequence[DType[np.generic]],
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The RestoreV2 op.
+    """Reads named tensors from a checkpoint.
 
     Args:
         prefix: a tensor of string.
@@ -1044,7 +1044,7 @@ def save_slices(
 
 
 class SaveV2(Builder, op="SaveV2"):
-    """The SaveV2 op.
+    """Writes named tensors to a checkpoint.
 
     The builder form of `save_v2`. Its `build` takes `prefix`, `tensor_names`, `shape_and_slices`, `tensors`.
 
@@ -1065,7 +1065,7 @@ def save_v2(
     *,
     name: str | None = None,
 ) -> ow.Operation:
-    """The SaveV2 op.
+    """Writes named tensors to a checkpoint.
 
     Args:
         prefix: a tensor of string.
@@ -1420,7 +1420,7 @@ def whole_file_reader_v2(
 
 
 class WriteFile(Builder, op="WriteFile"):
-    """The WriteFile op.
+    """Writes bytes to a file.
 
     The builder form of `write_file`. Its `build` takes `filename`, `contents`.
 
@@ -1432,7 +1432,7 @@ class WriteFile(Builder, op="WriteFile"):
 
 
 def write_file(filename: Strings, contents: Strings, *, name: str | None = None) -> ow.Operation:
-    """The WriteFile op.
+    """Writes bytes to a file.
 
     Args:
         filename: a tensor of string.

@@ -553,7 +553,7 @@ def batch_svd(
 
 
 class Cholesky(Builder, op="Cholesky"):
-    """The Cholesky op.
+    """The lower triangular factor of each positive definite matrix.
 
     The builder form of `cholesky`. Its `build` takes `input`.
 
@@ -569,7 +569,7 @@ class Cholesky(Builder, op="Cholesky"):
 def cholesky(
     input: In[Float16OrFloat32OrFloat64OrComplex64OrComplex128, complex], *, name: str | None = None,
 ) -> Tensor[Float16OrFloat32OrFloat64OrComplex64OrComplex128]:
-    """The Cholesky op.
+    """The lower triangular factor of each positive definite matrix.
 
     Args:
         input: a tensor of float16, float32, float64, complex64 or complex128.
@@ -583,7 +583,7 @@ def cholesky(
 
 
 class CholeskyGrad(Builder, op="CholeskyGrad"):
-    """The CholeskyGrad op.
+    """A step of backpropagation through Cholesky.
 
     The builder form of `cholesky_grad`. Its `build` takes `l`, `grad`.
 
@@ -599,7 +599,7 @@ class CholeskyGrad(Builder, op="CholeskyGrad"):
 def cholesky_grad(
     l: In[Float16OrFloat32OrFloat64, float], grad: In[Float16OrFloat32OrFloat64, float], *, name: str | None = None,
 ) -> Tensor[Float16OrFloat32OrFloat64]:
-    """The CholeskyGrad op.
+    """A step of backpropagation through Cholesky.
 
     Args:
         l: a tensor of float16, float32 or float64.
@@ -626,7 +626,7 @@ class EigOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[AnyDType]"], Generic
 
 
 class Eig(Builder, Generic[Complex64OrComplex128], op="Eig"):
-    """The Eig op.
+    """The eigenvalues and eigenvectors of each square matrix.
 
     The builder form of `eig`. Its `build` takes `input`.
 
@@ -651,7 +651,7 @@ def eig(
     Tout: DType[Complex64OrComplex128],
     name: str | None = None,
 ) -> EigOutputs[Complex64OrComplex128]:
-    """The Eig op.
+    """The eigenvalues and eigenvectors of each square matrix.
 
     Args:
         input: a tensor of float32, float64, complex64 or complex128.
@@ -668,7 +668,7 @@ def eig(
 
 
 class Einsum(Builder, op="Einsum"):
-    """The Einsum op.
+    """A sum of products of one or two tensors, in Einstein notation.
 
     The builder form of `einsum`. Its `build` takes `inputs`.
 
@@ -726,7 +726,7 @@ def einsum(
 @overload
 def einsum(inputs: Sequence[Strings], *, equation: str | bytes, name: str | None = None) -> Tensor[ow.String]: ...
 def einsum(inputs: Any, *, equation: str | bytes, name: str | None = None) -> Any:
-    """The Einsum op.
+    """A sum of products of one or two tensors, in Einstein notation.
 
     Args:
         inputs: 1 or more tensors of any dtype.
@@ -753,7 +753,7 @@ class LogMatrixDeterminantOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[Any
 
 
 class LogMatrixDeterminant(Builder, op="LogMatrixDeterminant"):
-    """The LogMatrixDeterminant op.
+    """The sign, and the log of the magnitude, of each matrix's determinant.
 
     The builder form of `log_matrix_determinant`. Its `build` takes `input`.
 
@@ -769,7 +769,7 @@ class LogMatrixDeterminant(Builder, op="LogMatrixDeterminant"):
 def log_matrix_determinant(
     input: In[Float16OrFloat32OrFloat64OrComplex64OrComplex128, complex], *, name: str | None = None,
 ) -> LogMatrixDeterminantOutputs[Float16OrFloat32OrFloat64OrComplex64OrComplex128]:
-    """The LogMatrixDeterminant op.
+    """The sign, and the log of the magnitude, of each matrix's determinant.
 
     Args:
         input: a tensor of float16, float32, float64, complex64 or complex128.
@@ -796,7 +796,7 @@ class LuOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[AnyDType_2]"], Generi
 
 
 class Lu(Builder, Generic[Int32OrInt64DefaultInt32], op="Lu"):
-    """The Lu op.
+    """The LU factors, packed in one matrix, and the row order of each square matrix.
 
     The builder form of `lu`. Its `build` takes `input`.
 
@@ -825,7 +825,7 @@ def lu(
     name: str | None = None,
 ) -> LuOutputs[Float16OrFloat32OrFloat64OrComplex64OrComplex128, Int32OrInt64]: ...
 def lu(input: Any, *, output_idx_type: DType[Any] = np.int32, name: str | None = None) -> Any:
-    """The Lu op.
+    """The LU factors, packed in one matrix, and the row order of each square matrix.
 
     Args:
         input: a tensor of float16, float32, float64, complex64 or complex128.
@@ -841,7 +841,7 @@ def lu(input: Any, *, output_idx_type: DType[Any] = np.int32, name: str | None =
 
 
 class MatrixDeterminant(Builder, op="MatrixDeterminant"):
-    """The MatrixDeterminant op.
+    """The determinant of each square matrix.
 
     The builder form of `matrix_determinant`. Its `build` takes `input`.
 
@@ -857,7 +857,7 @@ class MatrixDeterminant(Builder, op="MatrixDeterminant"):
 def matrix_determinant(
     input: In[Float16OrFloat32OrFloat64OrComplex64OrComplex128, complex], *, name: str | None = None,
 ) -> Tensor[Float16OrFloat32OrFloat64OrComplex64OrComplex128]:
-    """The MatrixDeterminant op.
+    """The determinant of each square matrix.
 
     Args:
         input: a tensor of float16, float32, float64, complex64 or complex128.
@@ -907,7 +907,7 @@ def matrix_exponential(
 
 
 class MatrixInverse(Builder, op="MatrixInverse"):
-    """The MatrixInverse op.
+    """The inverse of each square matrix.
 
     The builder form of `matrix_inverse`. Its `build` takes `input`.
 
@@ -932,7 +932,7 @@ def matrix_inverse(
     adjoint: bool = False,
     name: str | None = None,
 ) -> Tensor[Float16OrFloat32OrFloat64OrComplex64OrComplex128]:
-    """The MatrixInverse op.
+    """The inverse of each square matrix.
 
     Args:
         input: a tensor of float16, float32, float64, complex64 or complex128.
@@ -975,7 +975,7 @@ def matrix_logarithm(
 
 
 class MatrixSolve(Builder, op="MatrixSolve"):
-    """The MatrixSolve op.
+    """Solves `matrix @ x = rhs` for `x`.
 
     The builder form of `matrix_solve`. Its `build` takes `matrix`, `rhs`.
 
@@ -1003,7 +1003,7 @@ def matrix_solve(
     adjoint: bool = False,
     name: str | None = None,
 ) -> Tensor[Float16OrFloat32OrFloat64OrComplex64OrComplex128]:
-    """The MatrixSolve op.
+    """Solves `matrix @ x = rhs` for `x`.
 
     Args:
         matrix: a tensor of float16, float32, float64, complex64 or complex128.
@@ -1019,7 +1019,7 @@ def matrix_solve(
 
 
 class MatrixSolveLs(Builder, op="MatrixSolveLs"):
-    """The MatrixSolveLs op.
+    """Solves `matrix @ x = rhs` for `x` by least squares.
 
     The builder form of `matrix_solve_ls`. Its `build` takes `matrix`, `rhs`, `l2_regularizer`.
 
@@ -1049,7 +1049,7 @@ def matrix_solve_ls(
     fast: bool = True,
     name: str | None = None,
 ) -> Tensor[Float16OrFloat32OrFloat64OrComplex64OrComplex128]:
-    """The MatrixSolveLs op.
+    """Solves `matrix @ x = rhs` for `x` by least squares.
 
     Args:
         matrix: a tensor of float16, float32, float64, complex64 or complex128.
@@ -1096,7 +1096,7 @@ def matrix_square_root(
 
 
 class MatrixTriangularSolve(Builder, op="MatrixTriangularSolve"):
-    """The MatrixTriangularSolve op.
+    """Solves `matrix @ x = rhs` for `x`, where the matrix is triangular.
 
     The builder form of `matrix_triangular_solve`. Its `build` takes `matrix`, `rhs`.
 
@@ -1122,7 +1122,7 @@ def matrix_triangular_solve(
     adjoint: bool = False,
     name: str | None = None,
 ) -> Tensor[Inexact]:
-    """The MatrixTriangularSolve op.
+    """Solves `matrix @ x = rhs` for `x`, where the matrix is triangular.
 
     Args:
         matrix: a tensor of any float or complex.
@@ -1151,7 +1151,7 @@ class QrOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[AnyDType]"], Generic[
 
 
 class Qr(Builder, op="Qr"):
-    """The Qr op.
+    """The orthonormal and the upper triangular factor of each matrix.
 
     The builder form of `qr`. Its `build` takes `input`.
 
@@ -1176,7 +1176,7 @@ def qr(
     full_matrices: bool = False,
     name: str | None = None,
 ) -> QrOutputs[Float16OrFloat32OrFloat64OrComplex64OrComplex128]:
-    """The Qr op.
+    """The orthonormal and the upper triangular factor of each matrix.
 
     Args:
         input: a tensor of float16, float32, float64, complex64 or complex128.
@@ -1238,7 +1238,7 @@ class SelfAdjointEigV2Outputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[AnyDTyp
 
 
 class SelfAdjointEigV2(Builder, op="SelfAdjointEigV2"):
-    """The SelfAdjointEigV2 op.
+    """The eigenvalues, ascending, and eigenvectors of each Hermitian matrix.
 
     The builder form of `self_adjoint_eig_v2`. Its `build` takes `input`.
 
@@ -1263,7 +1263,7 @@ def self_adjoint_eig_v2(
     compute_v: bool = True,
     name: str | None = None,
 ) -> SelfAdjointEigV2Outputs[Float16OrFloat32OrFloat64OrComplex64OrComplex128]:
-    """The SelfAdjointEigV2 op.
+    """The eigenvalues, ascending, and eigenvectors of each Hermitian matrix.
 
     Args:
         input: a tensor of float16, float32, float64, complex64 or complex128.
@@ -1295,7 +1295,7 @@ class SvdOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[AnyDType]", "Tensor[
 
 
 class Svd(Builder, op="Svd"):
-    """The Svd op.
+    """The singular values, descending, and singular vectors of each matrix.
 
     The builder form of `svd`. Its `build` takes `input`.
 
@@ -1322,7 +1322,7 @@ def svd(
     full_matrices: bool = False,
     name: str | None = None,
 ) -> SvdOutputs[Float16OrFloat32OrFloat64OrComplex64OrComplex128]:
-    """The Svd op.
+    """The singular values, descending, and singular vectors of each matrix.
 
     Args:
         input: a tensor of float16, float32, float64, complex64 or complex128.

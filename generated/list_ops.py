@@ -36,7 +36,7 @@ Int32OrInt64 = TypeVar("Int32OrInt64", bound="np.int32 | np.int64", default="Any
 
 
 class EmptyTensorList(Builder, op="EmptyTensorList"):
-    """The EmptyTensorList op.
+    """A TensorList with no items.
 
     The builder form of `empty_tensor_list`. Its `build` takes `element_shape`, `max_num_elements`.
 
@@ -62,7 +62,7 @@ def empty_tensor_list(
     element_dtype: DType[np.generic],
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.TensorList]]:
-    """The EmptyTensorList op.
+    """A TensorList with no items.
 
     Args:
         element_shape: a tensor of int32 or int64.
@@ -90,7 +90,7 @@ class TensorListConcatOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[np.int6
 
 
 class TensorListConcat(Builder, Generic[AnyDType], op="TensorListConcat"):
-    """The TensorListConcat op.
+    """All items of a TensorList joined along their first axis, and the length of each.
 
     The builder form of `tensor_list_concat`. Its `build` takes `input_handle`.
 
@@ -115,7 +115,7 @@ def tensor_list_concat(
     element_shape: ShapeLike = None,
     name: str | None = None,
 ) -> TensorListConcatOutputs[AnyDType]:
-    """The TensorListConcat op.
+    """All items of a TensorList joined along their first axis, and the length of each.
 
     Args:
         input_handle: a handle to a TensorList.
@@ -192,7 +192,7 @@ class TensorListConcatV2Outputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[np.in
 
 
 class TensorListConcatV2(Builder, Generic[AnyDType], op="TensorListConcatV2"):
-    """The TensorListConcatV2 op.
+    """All items of a TensorList joined along their first axis, and the length of each.
 
     The builder form of `tensor_list_concat_v2`. Its `build` takes `input_handle`, `element_shape`, `leading_dims`.
 
@@ -222,7 +222,7 @@ def tensor_list_concat_v2(
     element_dtype: DType[AnyDType],
     name: str | None = None,
 ) -> TensorListConcatV2Outputs[AnyDType]:
-    """The TensorListConcatV2 op.
+    """All items of a TensorList joined along their first axis, and the length of each.
 
     Args:
         input_handle: a handle to a TensorList.
@@ -246,7 +246,7 @@ def tensor_list_concat_v2(
 
 
 class TensorListElementShape(Builder, Generic[Int32OrInt64], op="TensorListElementShape"):
-    """The TensorListElementShape op.
+    """The shape that a TensorList declares for its items.
 
     The builder form of `tensor_list_element_shape`. Its `build` takes `input_handle`.
 
@@ -266,7 +266,7 @@ class TensorListElementShape(Builder, Generic[Int32OrInt64], op="TensorListEleme
 def tensor_list_element_shape(
     input_handle: Val[ow.Variant[kinds.TensorList]], *, shape_type: DType[Int32OrInt64], name: str | None = None,
 ) -> Tensor[Int32OrInt64]:
-    """The TensorListElementShape op.
+    """The shape that a TensorList declares for its items.
 
     Args:
         input_handle: a handle to a TensorList.
@@ -281,7 +281,7 @@ def tensor_list_element_shape(
 
 
 class TensorListFromTensor(Builder, op="TensorListFromTensor"):
-    """The TensorListFromTensor op.
+    """A TensorList of the slices of a tensor along its first axis.
 
     The builder form of `tensor_list_from_tensor`. Its `build` takes `tensor`, `element_shape`.
 
@@ -297,7 +297,7 @@ class TensorListFromTensor(Builder, op="TensorListFromTensor"):
 def tensor_list_from_tensor(
     tensor: In[AnyDType, Lit], element_shape: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.TensorList]]:
-    """The TensorListFromTensor op.
+    """A TensorList of the slices of a tensor along its first axis.
 
     Args:
         tensor: a tensor of any dtype.
@@ -312,7 +312,7 @@ def tensor_list_from_tensor(
 
 
 class TensorListGather(Builder, Generic[AnyDType], op="TensorListGather"):
-    """The TensorListGather op.
+    """The chosen items of a TensorList, stacked.
 
     The builder form of `tensor_list_gather`. Its `build` takes `input_handle`, `indices`, `element_shape`.
 
@@ -342,7 +342,7 @@ def tensor_list_gather(
     element_dtype: DType[AnyDType],
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The TensorListGather op.
+    """The chosen items of a TensorList, stacked.
 
     Args:
         input_handle: a handle to a TensorList.
@@ -359,7 +359,7 @@ def tensor_list_gather(
 
 
 class TensorListGetItem(Builder, Generic[AnyDType], op="TensorListGetItem"):
-    """The TensorListGetItem op.
+    """One item of a TensorList.
 
     The builder form of `tensor_list_get_item`. Its `build` takes `input_handle`, `index`, `element_shape`.
 
@@ -389,7 +389,7 @@ def tensor_list_get_item(
     element_dtype: DType[AnyDType],
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The TensorListGetItem op.
+    """One item of a TensorList.
 
     Args:
         input_handle: a handle to a TensorList.
@@ -406,7 +406,7 @@ def tensor_list_get_item(
 
 
 class TensorListLength(Builder, op="TensorListLength"):
-    """The TensorListLength op.
+    """How many items a TensorList has.
 
     The builder form of `tensor_list_length`. Its `build` takes `input_handle`.
 
@@ -418,7 +418,7 @@ class TensorListLength(Builder, op="TensorListLength"):
 
 
 def tensor_list_length(input_handle: Val[ow.Variant[kinds.TensorList]], *, name: str | None = None) -> Tensor[np.int32]:
-    """The TensorListLength op.
+    """How many items a TensorList has.
 
     Args:
         input_handle: a handle to a TensorList.
@@ -446,7 +446,7 @@ class TensorListPopBackOutputs(
 
 
 class TensorListPopBack(Builder, Generic[AnyDType], op="TensorListPopBack"):
-    """The TensorListPopBack op.
+    """A TensorList without its last item, and that item.
 
     The builder form of `tensor_list_pop_back`. Its `build` takes `input_handle`, `element_shape`.
 
@@ -472,7 +472,7 @@ def tensor_list_pop_back(
     element_dtype: DType[AnyDType],
     name: str | None = None,
 ) -> TensorListPopBackOutputs[AnyDType]:
-    """The TensorListPopBack op.
+    """A TensorList without its last item, and that item.
 
     Args:
         input_handle: a handle to a TensorList.
@@ -495,7 +495,7 @@ def tensor_list_pop_back(
 
 
 class TensorListPushBack(Builder, op="TensorListPushBack"):
-    """The TensorListPushBack op.
+    """A TensorList with one more item at its end.
 
     The builder form of `tensor_list_push_back`. Its `build` takes `input_handle`, `tensor`.
 
@@ -511,7 +511,7 @@ class TensorListPushBack(Builder, op="TensorListPushBack"):
 def tensor_list_push_back(
     input_handle: Val[ow.Variant[kinds.TensorList]], tensor: In[AnyDType, Lit], *, name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.TensorList]]:
-    """The TensorListPushBack op.
+    """A TensorList with one more item at its end.
 
     Args:
         input_handle: a handle to a TensorList.
@@ -557,7 +557,7 @@ def tensor_list_push_back_batch(
 
 
 class TensorListReserve(Builder, op="TensorListReserve"):
-    """The TensorListReserve op.
+    """A TensorList of items that are yet to be set.
 
     The builder form of `tensor_list_reserve`. Its `build` takes `element_shape`, `num_elements`.
 
@@ -583,7 +583,7 @@ def tensor_list_reserve(
     element_dtype: DType[np.generic],
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.TensorList]]:
-    """The TensorListReserve op.
+    """A TensorList of items that are yet to be set.
 
     Args:
         element_shape: a tensor of int32 or int64.
@@ -599,7 +599,7 @@ def tensor_list_reserve(
 
 
 class TensorListResize(Builder, op="TensorListResize"):
-    """The TensorListResize op.
+    """A TensorList cut or extended to `size` items.
 
     The builder form of `tensor_list_resize`. Its `build` takes `input_handle`, `size`.
 
@@ -615,7 +615,7 @@ class TensorListResize(Builder, op="TensorListResize"):
 def tensor_list_resize(
     input_handle: Val[ow.Variant[kinds.TensorList]], size: Tensor[np.int32] | Ints, *, name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.TensorList]]:
-    """The TensorListResize op.
+    """A TensorList cut or extended to `size` items.
 
     Args:
         input_handle: a handle to a TensorList.
@@ -630,7 +630,7 @@ def tensor_list_resize(
 
 
 class TensorListScatter(Builder, op="TensorListScatter"):
-    """The TensorListScatter op.
+    """A TensorList with the slices of a tensor at the given indices.
 
     The builder form of `tensor_list_scatter`. Its `build` takes `tensor`, `indices`, `element_shape`.
 
@@ -650,7 +650,7 @@ def tensor_list_scatter(
     *,
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.TensorList]]:
-    """The TensorListScatter op.
+    """A TensorList with the slices of a tensor at the given indices.
 
     Args:
         tensor: a tensor of any dtype.
@@ -666,7 +666,7 @@ def tensor_list_scatter(
 
 
 class TensorListScatterIntoExistingList(Builder, op="TensorListScatterIntoExistingList"):
-    """The TensorListScatterIntoExistingList op.
+    """A TensorList with the items at the given indices replaced.
 
     The builder form of `tensor_list_scatter_into_existing_list`. Its `build` takes `input_handle`, `tensor`,
     `indices`.
@@ -690,7 +690,7 @@ def tensor_list_scatter_into_existing_list(
     *,
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.TensorList]]:
-    """The TensorListScatterIntoExistingList op.
+    """A TensorList with the items at the given indices replaced.
 
     Args:
         input_handle: a handle to a TensorList.
@@ -706,7 +706,7 @@ def tensor_list_scatter_into_existing_list(
 
 
 class TensorListScatterV2(Builder, op="TensorListScatterV2"):
-    """The TensorListScatterV2 op.
+    """A TensorList with the slices of a tensor at the given indices.
 
     The builder form of `tensor_list_scatter_v2`. Its `build` takes `tensor`, `indices`, `element_shape`,
     `num_elements`.
@@ -732,7 +732,7 @@ def tensor_list_scatter_v2(
     *,
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.TensorList]]:
-    """The TensorListScatterV2 op.
+    """A TensorList with the slices of a tensor at the given indices.
 
     Args:
         tensor: a tensor of any dtype.
@@ -749,7 +749,7 @@ def tensor_list_scatter_v2(
 
 
 class TensorListSetItem(Builder, op="TensorListSetItem"):
-    """The TensorListSetItem op.
+    """A TensorList with one item replaced.
 
     The builder form of `tensor_list_set_item`. Its `build` takes `input_handle`, `index`, `item`.
 
@@ -776,7 +776,7 @@ def tensor_list_set_item(
     resize_if_index_out_of_bounds: bool = False,
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.TensorList]]:
-    """The TensorListSetItem op.
+    """A TensorList with one item replaced.
 
     Args:
         input_handle: a handle to a TensorList.
@@ -798,7 +798,7 @@ def tensor_list_set_item(
 
 
 class TensorListSplit(Builder, op="TensorListSplit"):
-    """The TensorListSplit op.
+    """A TensorList of the pieces of a tensor, cut by `lengths`.
 
     The builder form of `tensor_list_split`. Its `build` takes `tensor`, `element_shape`, `lengths`.
 
@@ -818,7 +818,7 @@ def tensor_list_split(
     *,
     name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.TensorList]]:
-    """The TensorListSplit op.
+    """A TensorList of the pieces of a tensor, cut by `lengths`.
 
     Args:
         tensor: a tensor of any dtype.
@@ -834,7 +834,7 @@ def tensor_list_split(
 
 
 class TensorListStack(Builder, Generic[AnyDType], op="TensorListStack"):
-    """The TensorListStack op.
+    """All items of a TensorList, stacked.
 
     The builder form of `tensor_list_stack`. Its `build` takes `input_handle`, `element_shape`.
 
@@ -862,7 +862,7 @@ def tensor_list_stack(
     num_elements: SupportsIndex = -1,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The TensorListStack op.
+    """All items of a TensorList, stacked.
 
     Args:
         input_handle: a handle to a TensorList.

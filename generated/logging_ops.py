@@ -34,7 +34,7 @@ FloatingOrInteger = TypeVar("FloatingOrInteger", bound="np.floating[Any] | np.in
 
 
 class Assert(Builder, op="Assert"):
-    """The Assert op.
+    """Fails, showing `data`, unless `condition` is true.
 
     The builder form of `assert_`. Its `build` takes `condition`, `data`.
 
@@ -58,7 +58,7 @@ def assert_(
     summarize: SupportsIndex = 3,
     name: str | None = None,
 ) -> ow.Operation:
-    """The Assert op.
+    """Fails, showing `data`, unless `condition` is true.
 
     Args:
         condition: a tensor of bool.
@@ -262,7 +262,7 @@ def merge_summary(inputs: Sequence[Strings], *, name: str | None = None) -> Tens
 
 
 class Print(Builder, op="Print"):
-    """The Print op.
+    """Passes `input` on, and prints `data`.
 
     The builder form of `print`. Its `build` takes `input`, `data`.
 
@@ -290,7 +290,7 @@ def print(
     summarize: SupportsIndex = 3,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The Print op.
+    """Passes `input` on, and prints `data`.
 
     Args:
         input: a tensor of any dtype.
@@ -308,7 +308,7 @@ def print(
 
 
 class PrintV2(Builder, op="PrintV2"):
-    """The PrintV2 op.
+    """Prints a string.
 
     The builder form of `print_v2`. Its `build` takes `input`.
 
@@ -329,7 +329,7 @@ class PrintV2(Builder, op="PrintV2"):
 def print_v2(
     input: Strings, *, output_stream: str | bytes = "stderr", end: str | bytes = "\n", name: str | None = None,
 ) -> ow.Operation:
-    """The PrintV2 op.
+    """Prints a string.
 
     Args:
         input: a tensor of string.

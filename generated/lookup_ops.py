@@ -346,7 +346,7 @@ def hash_table(
 
 
 class HashTableV2(Builder, op="HashTableV2"):
-    """The HashTableV2 op.
+    """A lookup table that is filled once.
 
     The builder form of `hash_table_v2`. Its `build` takes no inputs.
 
@@ -389,7 +389,7 @@ def hash_table_v2(
     value_dtype: DType[np.generic],
     name: str | None = None,
 ) -> Tensor[ow.Resource[kinds.LookupTable]]:
-    """The HashTableV2 op.
+    """A lookup table that is filled once.
 
     Args:
         container: a string; default "".
@@ -514,7 +514,7 @@ def initialize_table_from_text_file(
 
 
 class InitializeTableFromTextFileV2(Builder, op="InitializeTableFromTextFileV2"):
-    """The InitializeTableFromTextFileV2 op.
+    """Fills a lookup table from the lines of a file.
 
     The builder form of `initialize_table_from_text_file_v2`. Its `build` takes `table_handle`, `filename`.
 
@@ -559,7 +559,7 @@ def initialize_table_from_text_file_v2(
     offset: SupportsIndex = 0,
     name: str | None = None,
 ) -> ow.Operation:
-    """The InitializeTableFromTextFileV2 op.
+    """Fills a lookup table from the lines of a file.
 
     Args:
         table_handle: a handle to a LookupTable.
@@ -584,7 +584,7 @@ def initialize_table_from_text_file_v2(
 
 
 class InitializeTableV2(Builder, op="InitializeTableV2"):
-    """The InitializeTableV2 op.
+    """Fills a lookup table from keys and values.
 
     The builder form of `initialize_table_v2`. Its `build` takes `table_handle`, `keys`, `values`.
 
@@ -604,7 +604,7 @@ def initialize_table_v2(
     *,
     name: str | None = None,
 ) -> ow.Operation:
-    """The InitializeTableV2 op.
+    """Fills a lookup table from keys and values.
 
     Args:
         table_handle: a handle to a LookupTable.
@@ -683,7 +683,7 @@ class LookupTableExportV2Outputs(
 
 
 class LookupTableExportV2(Builder, Generic[AnyDType, AnyDType_2], op="LookupTableExportV2"):
-    """The LookupTableExportV2 op.
+    """All keys and values of a lookup table.
 
     The builder form of `lookup_table_export_v2`. Its `build` takes `table_handle`.
 
@@ -710,7 +710,7 @@ def lookup_table_export_v2(
     Tvalues: DType[AnyDType_2],
     name: str | None = None,
 ) -> LookupTableExportV2Outputs[AnyDType, AnyDType_2]:
-    """The LookupTableExportV2 op.
+    """All keys and values of a lookup table.
 
     Args:
         table_handle: a handle to a LookupTable.
@@ -765,7 +765,7 @@ def lookup_table_find(
 
 
 class LookupTableFindV2(Builder, op="LookupTableFindV2"):
-    """The LookupTableFindV2 op.
+    """The value of each key, or `default_value` where there is none.
 
     The builder form of `lookup_table_find_v2`. Its `build` takes `table_handle`, `keys`, `default_value`.
 
@@ -788,7 +788,7 @@ def lookup_table_find_v2(
     *,
     name: str | None = None,
 ) -> Tensor[AnyDType_2]:
-    """The LookupTableFindV2 op.
+    """The value of each key, or `default_value` where there is none.
 
     Args:
         table_handle: a handle to a LookupTable.
@@ -833,7 +833,7 @@ def lookup_table_import(
 
 
 class LookupTableImportV2(Builder, op="LookupTableImportV2"):
-    """The LookupTableImportV2 op.
+    """Replaces all that a lookup table holds.
 
     The builder form of `lookup_table_import_v2`. Its `build` takes `table_handle`, `keys`, `values`.
 
@@ -853,7 +853,7 @@ def lookup_table_import_v2(
     *,
     name: str | None = None,
 ) -> ow.Operation:
-    """The LookupTableImportV2 op.
+    """Replaces all that a lookup table holds.
 
     Args:
         table_handle: a handle to a LookupTable.
@@ -895,7 +895,7 @@ def lookup_table_insert(
 
 
 class LookupTableInsertV2(Builder, op="LookupTableInsertV2"):
-    """The LookupTableInsertV2 op.
+    """Sets the values of keys in a lookup table.
 
     The builder form of `lookup_table_insert_v2`. Its `build` takes `table_handle`, `keys`, `values`.
 
@@ -915,7 +915,7 @@ def lookup_table_insert_v2(
     *,
     name: str | None = None,
 ) -> ow.Operation:
-    """The LookupTableInsertV2 op.
+    """Sets the values of keys in a lookup table.
 
     Args:
         table_handle: a handle to a LookupTable.
@@ -928,7 +928,7 @@ def lookup_table_insert_v2(
 
 
 class LookupTableRemoveV2(Builder, op="LookupTableRemoveV2"):
-    """The LookupTableRemoveV2 op.
+    """Takes keys out of a lookup table.
 
     The builder form of `lookup_table_remove_v2`. Its `build` takes `table_handle`, `keys`.
 
@@ -942,7 +942,7 @@ class LookupTableRemoveV2(Builder, op="LookupTableRemoveV2"):
 def lookup_table_remove_v2(
     table_handle: Val[ow.Resource[kinds.LookupTable]], keys: In[AnyDType, Lit], *, name: str | None = None,
 ) -> ow.Operation:
-    """The LookupTableRemoveV2 op.
+    """Takes keys out of a lookup table.
 
     Args:
         table_handle: a handle to a LookupTable.
@@ -980,7 +980,7 @@ def lookup_table_size(table_handle: ow.Ref[ow.String], *, name: str | None = Non
 
 
 class LookupTableSizeV2(Builder, op="LookupTableSizeV2"):
-    """The LookupTableSizeV2 op.
+    """How many keys a lookup table holds.
 
     The builder form of `lookup_table_size_v2`. Its `build` takes `table_handle`.
 
@@ -994,7 +994,7 @@ class LookupTableSizeV2(Builder, op="LookupTableSizeV2"):
 def lookup_table_size_v2(
     table_handle: Val[ow.Resource[kinds.LookupTable]], *, name: str | None = None,
 ) -> Tensor[np.int64]:
-    """The LookupTableSizeV2 op.
+    """How many keys a lookup table holds.
 
     Args:
         table_handle: a handle to a LookupTable.
@@ -1089,7 +1089,7 @@ def mutable_dense_hash_table(
 
 
 class MutableDenseHashTableV2(Builder, op="MutableDenseHashTableV2"):
-    """The MutableDenseHashTableV2 op.
+    """A lookup table that can change.
 
     The builder form of `mutable_dense_hash_table_v2`. Its `build` takes `empty_key`, `deleted_key`.
 
@@ -1185,7 +1185,7 @@ def mutable_dense_hash_table_v2(
     max_load_factor: float = 0.8,
     name: str | None = None,
 ) -> Any:
-    """The MutableDenseHashTableV2 op.
+    """A lookup table that can change.
 
     Args:
         empty_key: a tensor of any dtype.
@@ -1358,7 +1358,7 @@ def mutable_hash_table_of_tensors(
 
 
 class MutableHashTableOfTensorsV2(Builder, op="MutableHashTableOfTensorsV2"):
-    """The MutableHashTableOfTensorsV2 op.
+    """A lookup table of vectors that can change.
 
     The builder form of `mutable_hash_table_of_tensors_v2`. Its `build` takes no inputs.
 
@@ -1404,7 +1404,7 @@ def mutable_hash_table_of_tensors_v2(
     value_shape: ShapeLike = (),
     name: str | None = None,
 ) -> Tensor[ow.Resource[kinds.LookupTable]]:
-    """The MutableHashTableOfTensorsV2 op.
+    """A lookup table of vectors that can change.
 
     Args:
         container: a string; default "".
@@ -1431,7 +1431,7 @@ def mutable_hash_table_of_tensors_v2(
 
 
 class MutableHashTableV2(Builder, op="MutableHashTableV2"):
-    """The MutableHashTableV2 op.
+    """A lookup table that can change.
 
     The builder form of `mutable_hash_table_v2`. Its `build` takes no inputs.
 
@@ -1474,7 +1474,7 @@ def mutable_hash_table_v2(
     value_dtype: DType[np.generic],
     name: str | None = None,
 ) -> Tensor[ow.Resource[kinds.LookupTable]]:
-    """The MutableHashTableV2 op.
+    """A lookup table that can change.
 
     Args:
         container: a string; default "".

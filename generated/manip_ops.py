@@ -25,7 +25,7 @@ Int32OrInt64_2 = TypeVar("Int32OrInt64_2", bound="np.int32 | np.int64", default=
 
 
 class Roll(Builder, op="Roll"):
-    """The Roll op.
+    """Shifts elements along axes, wrapping around at the ends.
 
     The builder form of `roll`. Its `build` takes `input`, `shift`, `axis`.
 
@@ -45,7 +45,7 @@ def roll(
     *,
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The Roll op.
+    """Shifts elements along axes, wrapping around at the ends.
 
     Args:
         input: a tensor of any dtype.

@@ -165,7 +165,7 @@ String = TypeVar("String", bound="ow.String", default="_Any")
 
 
 class Abs(Builder, op="Abs"):
-    """The Abs op.
+    """The absolute value of each element.
 
     The builder form of `abs`. Its `build` takes `x`.
 
@@ -177,7 +177,7 @@ class Abs(Builder, op="Abs"):
 
 
 def abs(x: In[FloatingOrSigned, float], *, name: str | None = None) -> Tensor[FloatingOrSigned]:
-    """The Abs op.
+    """The absolute value of each element.
 
     Args:
         x: a tensor of any float or any signed integer.
@@ -254,7 +254,7 @@ def accumulate_n_v2(inputs: _Any, *, shape: ShapeLike, name: str | None = None) 
 
 
 class Acos(Builder, op="Acos"):
-    """The Acos op.
+    """The inverse cosine of each element, in radians.
 
     The builder form of `acos`. Its `build` takes `x`.
 
@@ -266,7 +266,7 @@ class Acos(Builder, op="Acos"):
 
 
 def acos(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Acos op.
+    """The inverse cosine of each element, in radians.
 
     Args:
         x: a tensor of any float or complex.
@@ -280,7 +280,7 @@ def acos(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact
 
 
 class Acosh(Builder, op="Acosh"):
-    """The Acosh op.
+    """The inverse hyperbolic cosine of each element.
 
     The builder form of `acosh`. Its `build` takes `x`.
 
@@ -292,7 +292,7 @@ class Acosh(Builder, op="Acosh"):
 
 
 def acosh(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Acosh op.
+    """The inverse hyperbolic cosine of each element.
 
     Args:
         x: a tensor of any float or complex.
@@ -306,7 +306,7 @@ def acosh(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexac
 
 
 class Add(Builder, op="Add"):
-    """The Add op.
+    """`x + y`, with broadcasting; strings are joined.
 
     The builder form of `add`. Its `build` takes `x`, `y`.
 
@@ -334,7 +334,7 @@ def add(
 @overload
 def add(x: In[String, str | bytes], y: In[String, str | bytes], *, name: str | None = None) -> Tensor[String]: ...
 def add(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The Add op.
+    """`x + y`, with broadcasting; strings are joined.
 
     Args:
         x: a tensor of any float or complex, any signed integer, uint8 or string.
@@ -349,7 +349,7 @@ def add(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class AddN(Builder, op="AddN"):
-    """The AddN op.
+    """The sum of several tensors of one shape.
 
     The builder form of `add_n`. Its `build` takes `inputs`.
 
@@ -385,7 +385,7 @@ def add_n(inputs: Sequence[In[np.int64, int]], *, name: str | None = None) -> Te
 @overload
 def add_n(inputs: Sequence[In[np.float64, float]], *, name: str | None = None) -> Tensor[np.float64]: ...
 def add_n(inputs: _Any, *, name: str | None = None) -> _Any:
-    """The AddN op.
+    """The sum of several tensors of one shape.
 
     Args:
         inputs: 1 or more tensors of any number, any quantized type or variant.
@@ -399,7 +399,7 @@ def add_n(inputs: _Any, *, name: str | None = None) -> _Any:
 
 
 class AddV2(Builder, op="AddV2"):
-    """The AddV2 op.
+    """`x + y`, with broadcasting.
 
     The builder form of `add_v2`. Its `build` takes `x`, `y`.
 
@@ -419,7 +419,7 @@ def add_v2(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str | No
 @overload
 def add_v2(x: In[Number, int], y: In[Number, int], *, name: str | None = None) -> Tensor[Number]: ...
 def add_v2(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The AddV2 op.
+    """`x + y`, with broadcasting.
 
     Args:
         x: a tensor of any number.
@@ -434,7 +434,7 @@ def add_v2(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class All(Builder, op="All"):
-    """The All op.
+    """Whether all elements along the given axes are true.
 
     The builder form of `all`. Its `build` takes `input`, `reduction_indices`.
 
@@ -458,7 +458,7 @@ def all(
     keep_dims: bool = False,
     name: str | None = None,
 ) -> Tensor[np.bool_]:
-    """The All op.
+    """Whether all elements along the given axes are true.
 
     Args:
         input: a tensor of bool.
@@ -474,7 +474,7 @@ def all(
 
 
 class Angle(Builder, Generic[Float32OrFloat64DefaultFloat32], op="Angle"):
-    """The Angle op.
+    """The phase angle of each element.
 
     The builder form of `angle`. Its `build` takes `input`.
 
@@ -498,7 +498,7 @@ def angle(
     input: In[Complex64OrComplex128, _complex], *, Tout: DType[Float32OrFloat64], name: str | None = None,
 ) -> Tensor[Float32OrFloat64]: ...
 def angle(input: _Any, *, Tout: DType[_Any] = np.float32, name: str | None = None) -> _Any:
-    """The Angle op.
+    """The phase angle of each element.
 
     Args:
         input: a tensor of complex64 or complex128.
@@ -513,7 +513,7 @@ def angle(input: _Any, *, Tout: DType[_Any] = np.float32, name: str | None = Non
 
 
 class Any(Builder, op="Any"):
-    """The Any op.
+    """Whether any element along the given axes is true.
 
     The builder form of `any`. Its `build` takes `input`, `reduction_indices`.
 
@@ -537,7 +537,7 @@ def any(
     keep_dims: bool = False,
     name: str | None = None,
 ) -> Tensor[np.bool_]:
-    """The Any op.
+    """Whether any element along the given axes is true.
 
     Args:
         input: a tensor of bool.
@@ -553,7 +553,7 @@ def any(
 
 
 class ApproximateEqual(Builder, op="ApproximateEqual"):
-    """The ApproximateEqual op.
+    """Whether `x` and `y` differ by less than `tolerance`, for each element.
 
     The builder form of `approximate_equal`. Its `build` takes `x`, `y`.
 
@@ -583,7 +583,7 @@ def approximate_equal(
     x: In[NumberOrQuantized, int], y: In[NumberOrQuantized, int], *, tolerance: float = 1e-05, name: str | None = None,
 ) -> Tensor[np.bool_]: ...
 def approximate_equal(x: _Any, y: _Any, *, tolerance: float = 1e-05, name: str | None = None) -> _Any:
-    """The ApproximateEqual op.
+    """Whether `x` and `y` differ by less than `tolerance`, for each element.
 
     Args:
         x: a tensor of any number or any quantized type.
@@ -599,7 +599,7 @@ def approximate_equal(x: _Any, y: _Any, *, tolerance: float = 1e-05, name: str |
 
 
 class ArgMax(Builder, Generic[Int16OrInt32OrInt64OrUInt16DefaultInt64], op="ArgMax"):
-    """The ArgMax op.
+    """The position of the largest value along an axis.
 
     The builder form of `arg_max`. Its `build` takes `input`, `dimension`.
 
@@ -629,7 +629,7 @@ def arg_max(
     output_type: DType[Int16OrInt32OrInt64OrUInt16], name: str | None = None,
 ) -> Tensor[Int16OrInt32OrInt64OrUInt16]: ...
 def arg_max(input: _Any, dimension: _Any, *, output_type: DType[_Any] = np.int64, name: str | None = None) -> _Any:
-    """The ArgMax op.
+    """The position of the largest value along an axis.
 
     Args:
         input: a tensor of any float, any integer, bool or any quantized type.
@@ -645,7 +645,7 @@ def arg_max(input: _Any, dimension: _Any, *, output_type: DType[_Any] = np.int64
 
 
 class ArgMin(Builder, Generic[Int32OrInt64DefaultInt64], op="ArgMin"):
-    """The ArgMin op.
+    """The position of the smallest value along an axis.
 
     The builder form of `arg_min`. Its `build` takes `input`, `dimension`.
 
@@ -675,7 +675,7 @@ def arg_min(
     output_type: DType[Int32OrInt64], name: str | None = None,
 ) -> Tensor[Int32OrInt64]: ...
 def arg_min(input: _Any, dimension: _Any, *, output_type: DType[_Any] = np.int64, name: str | None = None) -> _Any:
-    """The ArgMin op.
+    """The position of the smallest value along an axis.
 
     Args:
         input: a tensor of any float, any integer, bool or any quantized type.
@@ -691,7 +691,7 @@ def arg_min(input: _Any, dimension: _Any, *, output_type: DType[_Any] = np.int64
 
 
 class Asin(Builder, op="Asin"):
-    """The Asin op.
+    """The inverse sine of each element, in radians.
 
     The builder form of `asin`. Its `build` takes `x`.
 
@@ -703,7 +703,7 @@ class Asin(Builder, op="Asin"):
 
 
 def asin(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Asin op.
+    """The inverse sine of each element, in radians.
 
     Args:
         x: a tensor of any float or complex.
@@ -717,7 +717,7 @@ def asin(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact
 
 
 class Asinh(Builder, op="Asinh"):
-    """The Asinh op.
+    """The inverse hyperbolic sine of each element.
 
     The builder form of `asinh`. Its `build` takes `x`.
 
@@ -729,7 +729,7 @@ class Asinh(Builder, op="Asinh"):
 
 
 def asinh(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Asinh op.
+    """The inverse hyperbolic sine of each element.
 
     Args:
         x: a tensor of any float or complex.
@@ -743,7 +743,7 @@ def asinh(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexac
 
 
 class Atan(Builder, op="Atan"):
-    """The Atan op.
+    """The inverse tangent of each element, in radians.
 
     The builder form of `atan`. Its `build` takes `x`.
 
@@ -755,7 +755,7 @@ class Atan(Builder, op="Atan"):
 
 
 def atan(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Atan op.
+    """The inverse tangent of each element, in radians.
 
     Args:
         x: a tensor of any float or complex.
@@ -769,7 +769,7 @@ def atan(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact
 
 
 class Atan2(Builder, op="Atan2"):
-    """The Atan2 op.
+    """The angle of the point (x, y), from -pi to pi.
 
     The builder form of `atan2`. Its `build` takes `y`, `x`.
 
@@ -781,7 +781,7 @@ class Atan2(Builder, op="Atan2"):
 
 
 def atan2(y: In[Floating, float], x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Atan2 op.
+    """The angle of the point (x, y), from -pi to pi.
 
     Args:
         y: a tensor of any float.
@@ -796,7 +796,7 @@ def atan2(y: In[Floating, float], x: In[Floating, float], *, name: str | None = 
 
 
 class Atanh(Builder, op="Atanh"):
-    """The Atanh op.
+    """The inverse hyperbolic tangent of each element.
 
     The builder form of `atanh`. Its `build` takes `x`.
 
@@ -808,7 +808,7 @@ class Atanh(Builder, op="Atanh"):
 
 
 def atanh(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Atanh op.
+    """The inverse hyperbolic tangent of each element.
 
     Args:
         x: a tensor of any float or complex.
@@ -822,7 +822,7 @@ def atanh(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexac
 
 
 class BatchMatMul(Builder, op="BatchMatMul"):
-    """The BatchMatMul op.
+    """Matrix products over the last two axes; the other axes must match.
 
     The builder form of `batch_mat_mul`. Its `build` takes `x`, `y`.
 
@@ -868,7 +868,7 @@ def batch_mat_mul(
     grad_y: bool = False,
     name: str | None = None,
 ) -> _Any:
-    """The BatchMatMul op.
+    """Matrix products over the last two axes; the other axes must match.
 
     Args:
         x: a tensor of any float or complex, int32 or int64.
@@ -887,7 +887,7 @@ def batch_mat_mul(
 
 
 class BatchMatMulV2(Builder, op="BatchMatMulV2"):
-    """The BatchMatMulV2 op.
+    """Matrix products over the last two axes; the other axes broadcast.
 
     The builder form of `batch_mat_mul_v2`. Its `build` takes `x`, `y`.
 
@@ -933,7 +933,7 @@ def batch_mat_mul_v2(
     grad_y: bool = False,
     name: str | None = None,
 ) -> _Any:
-    """The BatchMatMulV2 op.
+    """Matrix products over the last two axes; the other axes broadcast.
 
     Args:
         x: a tensor of any float or complex, int16, int32, int64 or any unsigned integer.
@@ -952,7 +952,7 @@ def batch_mat_mul_v2(
 
 
 class BatchMatMulV3(Builder, Generic[InexactOrInt16OrInt32OrInt64], op="BatchMatMulV3"):
-    """The BatchMatMulV3 op.
+    """Matrix products over the last two axes; the other axes broadcast.
 
     The builder form of `batch_mat_mul_v3`. Its `build` takes `x`, `y`.
 
@@ -994,7 +994,7 @@ def batch_mat_mul_v3(
     grad_y: bool = False,
     name: str | None = None,
 ) -> Tensor[InexactOrInt16OrInt32OrInt64]:
-    """The BatchMatMulV3 op.
+    """Matrix products over the last two axes; the other axes broadcast.
 
     Args:
         x: a tensor of any float or complex, any signed integer or uint8.
@@ -1019,7 +1019,7 @@ def batch_mat_mul_v3(
 
 
 class Betainc(Builder, op="Betainc"):
-    """The Betainc op.
+    """The regularized incomplete beta function.
 
     The builder form of `betainc`. Its `build` takes `a`, `b`, `x`.
 
@@ -1039,7 +1039,7 @@ def betainc(
     *,
     name: str | None = None,
 ) -> Tensor[Float32OrFloat64]:
-    """The Betainc op.
+    """The regularized incomplete beta function.
 
     Args:
         a: a tensor of float32 or float64.
@@ -1055,7 +1055,7 @@ def betainc(
 
 
 class Bincount(Builder, op="Bincount"):
-    """The Bincount op.
+    """How often each integer below `size` occurs, or the sum of its weights.
 
     The builder form of `bincount`. Its `build` takes `arr`, `size`, `weights`.
 
@@ -1078,7 +1078,7 @@ def bincount(
     *,
     name: str | None = None,
 ) -> Tensor[Float32OrFloat64OrInt32OrInt64]:
-    """The Bincount op.
+    """How often each integer below `size` occurs, or the sum of its weights.
 
     Args:
         arr: a tensor of int32.
@@ -1094,7 +1094,7 @@ def bincount(
 
 
 class Bucketize(Builder, op="Bucketize"):
-    """The Bucketize op.
+    """For each value, how many of `boundaries` are at or below it.
 
     The builder form of `bucketize`. Its `build` takes `input`.
 
@@ -1114,7 +1114,7 @@ class Bucketize(Builder, op="Bucketize"):
 def bucketize(
     input: In[Float32OrFloat64OrInt32OrInt64, float], *, boundaries: Sequence[float], name: str | None = None,
 ) -> Tensor[np.int32]:
-    """The Bucketize op.
+    """For each value, how many of `boundaries` are at or below it.
 
     Args:
         input: a tensor of float32, float64, int32 or int64.
@@ -1129,7 +1129,7 @@ def bucketize(
 
 
 class Cast(Builder, Generic[AnyDType], op="Cast"):
-    """The Cast op.
+    """The values converted to the dtype `DstT`.
 
     The builder form of `cast`. Its `build` takes `x`.
 
@@ -1150,7 +1150,7 @@ class Cast(Builder, Generic[AnyDType], op="Cast"):
 def cast(
     x: In[AnyDType_2, Lit], *, DstT: DType[AnyDType], Truncate: bool = False, name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The Cast op.
+    """The values converted to the dtype `DstT`.
 
     Args:
         x: a tensor of any dtype.
@@ -1166,7 +1166,7 @@ def cast(
 
 
 class Ceil(Builder, op="Ceil"):
-    """The Ceil op.
+    """Each element rounded up.
 
     The builder form of `ceil`. Its `build` takes `x`.
 
@@ -1178,7 +1178,7 @@ class Ceil(Builder, op="Ceil"):
 
 
 def ceil(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Ceil op.
+    """Each element rounded up.
 
     Args:
         x: a tensor of any float.
@@ -1192,7 +1192,7 @@ def ceil(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]
 
 
 class ClipByValue(Builder, op="ClipByValue"):
-    """The ClipByValue op.
+    """Each element held between a minimum and a maximum.
 
     The builder form of `clip_by_value`. Its `build` takes `t`, `clip_value_min`, `clip_value_max`.
 
@@ -1223,7 +1223,7 @@ def clip_by_value(
     clip_value_max: In[NumberOrQuantized, int], *, name: str | None = None,
 ) -> Tensor[NumberOrQuantized]: ...
 def clip_by_value(t: _Any, clip_value_min: _Any, clip_value_max: _Any, *, name: str | None = None) -> _Any:
-    """The ClipByValue op.
+    """Each element held between a minimum and a maximum.
 
     Args:
         t: a tensor of any number or any quantized type.
@@ -1239,7 +1239,7 @@ def clip_by_value(t: _Any, clip_value_min: _Any, clip_value_max: _Any, *, name: 
 
 
 class Complex(Builder, Generic[Complex64OrComplex128DefaultComplex64], op="Complex"):
-    """The Complex op.
+    """Complex numbers from real and imaginary parts.
 
     The builder form of `complex`. Its `build` takes `real`, `imag`.
 
@@ -1268,7 +1268,7 @@ def complex(
     name: str | None = None,
 ) -> Tensor[Complex64OrComplex128]: ...
 def complex(real: _Any, imag: _Any, *, Tout: DType[_Any] = np.complex64, name: str | None = None) -> _Any:
-    """The Complex op.
+    """Complex numbers from real and imaginary parts.
 
     Args:
         real: a tensor of float32 or float64.
@@ -1284,7 +1284,7 @@ def complex(real: _Any, imag: _Any, *, Tout: DType[_Any] = np.complex64, name: s
 
 
 class ComplexAbs(Builder, Generic[Float32OrFloat64DefaultFloat32], op="ComplexAbs"):
-    """The ComplexAbs op.
+    """The magnitude of each element.
 
     The builder form of `complex_abs`. Its `build` takes `x`.
 
@@ -1308,7 +1308,7 @@ def complex_abs(
     x: In[Complex64OrComplex128, _complex], *, Tout: DType[Float32OrFloat64], name: str | None = None,
 ) -> Tensor[Float32OrFloat64]: ...
 def complex_abs(x: _Any, *, Tout: DType[_Any] = np.float32, name: str | None = None) -> _Any:
-    """The ComplexAbs op.
+    """The magnitude of each element.
 
     Args:
         x: a tensor of complex64 or complex128.
@@ -1323,7 +1323,7 @@ def complex_abs(x: _Any, *, Tout: DType[_Any] = np.float32, name: str | None = N
 
 
 class Conj(Builder, op="Conj"):
-    """The Conj op.
+    """The complex conjugate of each element.
 
     The builder form of `conj`. Its `build` takes `input`.
 
@@ -1337,7 +1337,7 @@ class Conj(Builder, op="Conj"):
 def conj(
     input: In[Complex64OrComplex128OrVariant, _complex], *, name: str | None = None,
 ) -> Tensor[Complex64OrComplex128OrVariant]:
-    """The Conj op.
+    """The complex conjugate of each element.
 
     Args:
         input: a tensor of complex64, complex128 or variant.
@@ -1351,7 +1351,7 @@ def conj(
 
 
 class Cos(Builder, op="Cos"):
-    """The Cos op.
+    """The cosine of each element, an angle in radians.
 
     The builder form of `cos`. Its `build` takes `x`.
 
@@ -1363,7 +1363,7 @@ class Cos(Builder, op="Cos"):
 
 
 def cos(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Cos op.
+    """The cosine of each element, an angle in radians.
 
     Args:
         x: a tensor of any float or complex.
@@ -1377,7 +1377,7 @@ def cos(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]
 
 
 class Cosh(Builder, op="Cosh"):
-    """The Cosh op.
+    """The hyperbolic cosine of each element.
 
     The builder form of `cosh`. Its `build` takes `x`.
 
@@ -1389,7 +1389,7 @@ class Cosh(Builder, op="Cosh"):
 
 
 def cosh(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Cosh op.
+    """The hyperbolic cosine of each element.
 
     Args:
         x: a tensor of any float or complex.
@@ -1403,7 +1403,7 @@ def cosh(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact
 
 
 class Cross(Builder, op="Cross"):
-    """The Cross op.
+    """Cross products of 3-vectors, which lie in the last axis.
 
     The builder form of `cross`. Its `build` takes `a`, `b`.
 
@@ -1425,7 +1425,7 @@ def cross(
     a: In[FloatingOrInteger, int], b: In[FloatingOrInteger, int], *, name: str | None = None,
 ) -> Tensor[FloatingOrInteger]: ...
 def cross(a: _Any, b: _Any, *, name: str | None = None) -> _Any:
-    """The Cross op.
+    """Cross products of 3-vectors, which lie in the last axis.
 
     Args:
         a: a tensor of any float or any integer.
@@ -1440,7 +1440,7 @@ def cross(a: _Any, b: _Any, *, name: str | None = None) -> _Any:
 
 
 class Cumprod(Builder, op="Cumprod"):
-    """The Cumprod op.
+    """Running products along an axis.
 
     The builder form of `cumprod`. Its `build` takes `x`, `axis`.
 
@@ -1466,7 +1466,7 @@ def cumprod(
     reverse: bool = False,
     name: str | None = None,
 ) -> Tensor[NumberOrQuantized]:
-    """The Cumprod op.
+    """Running products along an axis.
 
     Args:
         x: a tensor of any number or any quantized type.
@@ -1483,7 +1483,7 @@ def cumprod(
 
 
 class Cumsum(Builder, op="Cumsum"):
-    """The Cumsum op.
+    """Running sums along an axis.
 
     The builder form of `cumsum`. Its `build` takes `x`, `axis`.
 
@@ -1509,7 +1509,7 @@ def cumsum(
     reverse: bool = False,
     name: str | None = None,
 ) -> Tensor[NumberOrQuantized]:
-    """The Cumsum op.
+    """Running sums along an axis.
 
     Args:
         x: a tensor of any number or any quantized type.
@@ -1526,7 +1526,7 @@ def cumsum(
 
 
 class CumulativeLogsumexp(Builder, op="CumulativeLogsumexp"):
-    """The CumulativeLogsumexp op.
+    """Running `log(sum(exp(x)))` along an axis.
 
     The builder form of `cumulative_logsumexp`. Its `build` takes `x`, `axis`.
 
@@ -1552,7 +1552,7 @@ def cumulative_logsumexp(
     reverse: bool = False,
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The CumulativeLogsumexp op.
+    """Running `log(sum(exp(x)))` along an axis.
 
     Args:
         x: a tensor of any float.
@@ -1569,7 +1569,7 @@ def cumulative_logsumexp(
 
 
 class DenseBincount(Builder, op="DenseBincount"):
-    """The DenseBincount op.
+    """How often each integer below `size` occurs, or the sum of its weights.
 
     The builder form of `dense_bincount`. Its `build` takes `input`, `size`, `weights`.
 
@@ -1599,7 +1599,7 @@ def dense_bincount(
     binary_output: bool = False,
     name: str | None = None,
 ) -> Tensor[Float32OrFloat64OrInt32OrInt64]:
-    """The DenseBincount op.
+    """How often each integer below `size` occurs, or the sum of its weights.
 
     Args:
         input: a tensor of int32 or int64.
@@ -1616,7 +1616,7 @@ def dense_bincount(
 
 
 class Digamma(Builder, op="Digamma"):
-    """The Digamma op.
+    """The digamma function of each element.
 
     The builder form of `digamma`. Its `build` takes `x`.
 
@@ -1628,7 +1628,7 @@ class Digamma(Builder, op="Digamma"):
 
 
 def digamma(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Digamma op.
+    """The digamma function of each element.
 
     Args:
         x: a tensor of any float.
@@ -1642,7 +1642,7 @@ def digamma(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floati
 
 
 class Div(Builder, op="Div"):
-    """The Div op.
+    """`x / y`, with broadcasting; a quotient of integers is rounded toward zero.
 
     The builder form of `div`. Its `build` takes `x`, `y`.
 
@@ -1662,7 +1662,7 @@ def div(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str | None 
 @overload
 def div(x: In[Number, int], y: In[Number, int], *, name: str | None = None) -> Tensor[Number]: ...
 def div(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The Div op.
+    """`x / y`, with broadcasting; a quotient of integers is rounded toward zero.
 
     Args:
         x: a tensor of any number.
@@ -1677,7 +1677,7 @@ def div(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class DivNoNan(Builder, op="DivNoNan"):
-    """The DivNoNan op.
+    """`x / y`, or 0 where `y` is 0.
 
     The builder form of `div_no_nan`. Its `build` takes `x`, `y`.
 
@@ -1689,7 +1689,7 @@ class DivNoNan(Builder, op="DivNoNan"):
 
 
 def div_no_nan(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The DivNoNan op.
+    """`x / y`, or 0 where `y` is 0.
 
     Args:
         x: a tensor of any float or complex.
@@ -1704,7 +1704,7 @@ def div_no_nan(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str 
 
 
 class Equal(Builder, op="Equal"):
-    """The Equal op.
+    """`x == y` for each element, with broadcasting.
 
     The builder form of `equal`. Its `build` takes `x`, `y`.
 
@@ -1749,7 +1749,7 @@ def equal(
     x: In[AnyDType, bool], y: In[AnyDType, bool], *, incompatible_shape_error: bool = True, name: str | None = None,
 ) -> Tensor[np.bool_]: ...
 def equal(x: _Any, y: _Any, *, incompatible_shape_error: bool = True, name: str | None = None) -> _Any:
-    """The Equal op.
+    """`x == y` for each element, with broadcasting.
 
     Args:
         x: a tensor of any dtype.
@@ -1765,7 +1765,7 @@ def equal(x: _Any, y: _Any, *, incompatible_shape_error: bool = True, name: str 
 
 
 class Erf(Builder, op="Erf"):
-    """The Erf op.
+    """The error function of each element.
 
     The builder form of `erf`. Its `build` takes `x`.
 
@@ -1777,7 +1777,7 @@ class Erf(Builder, op="Erf"):
 
 
 def erf(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Erf op.
+    """The error function of each element.
 
     Args:
         x: a tensor of any float.
@@ -1791,7 +1791,7 @@ def erf(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
 
 
 class Erfc(Builder, op="Erfc"):
-    """The Erfc op.
+    """The complementary error function of each element.
 
     The builder form of `erfc`. Its `build` takes `x`.
 
@@ -1803,7 +1803,7 @@ class Erfc(Builder, op="Erfc"):
 
 
 def erfc(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Erfc op.
+    """The complementary error function of each element.
 
     Args:
         x: a tensor of any float.
@@ -1817,7 +1817,7 @@ def erfc(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]
 
 
 class Erfinv(Builder, op="Erfinv"):
-    """The Erfinv op.
+    """The inverse error function of each element.
 
     The builder form of `erfinv`. Its `build` takes `x`.
 
@@ -1829,7 +1829,7 @@ class Erfinv(Builder, op="Erfinv"):
 
 
 def erfinv(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Erfinv op.
+    """The inverse error function of each element.
 
     Args:
         x: a tensor of any float.
@@ -1843,7 +1843,7 @@ def erfinv(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floatin
 
 
 class EuclideanNorm(Builder, op="EuclideanNorm"):
-    """The EuclideanNorm op.
+    """The root of the sum of squares along the given axes.
 
     The builder form of `euclidean_norm`. Its `build` takes `input`, `reduction_indices`.
 
@@ -1869,7 +1869,7 @@ def euclidean_norm(
     keep_dims: bool = False,
     name: str | None = None,
 ) -> Tensor[NumberOrQuantized]:
-    """The EuclideanNorm op.
+    """The root of the sum of squares along the given axes.
 
     Args:
         input: a tensor of any number or any quantized type.
@@ -1885,7 +1885,7 @@ def euclidean_norm(
 
 
 class Exp(Builder, op="Exp"):
-    """The Exp op.
+    """`e ** x`.
 
     The builder form of `exp`. Its `build` takes `x`.
 
@@ -1897,7 +1897,7 @@ class Exp(Builder, op="Exp"):
 
 
 def exp(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Exp op.
+    """`e ** x`.
 
     Args:
         x: a tensor of any float or complex.
@@ -1911,7 +1911,7 @@ def exp(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]
 
 
 class Expm1(Builder, op="Expm1"):
-    """The Expm1 op.
+    """`exp(x) - 1`, accurate near 0.
 
     The builder form of `expm1`. Its `build` takes `x`.
 
@@ -1923,7 +1923,7 @@ class Expm1(Builder, op="Expm1"):
 
 
 def expm1(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Expm1 op.
+    """`exp(x) - 1`, accurate near 0.
 
     Args:
         x: a tensor of any float or complex.
@@ -1937,7 +1937,7 @@ def expm1(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexac
 
 
 class Floor(Builder, op="Floor"):
-    """The Floor op.
+    """Each element rounded down.
 
     The builder form of `floor`. Its `build` takes `x`.
 
@@ -1949,7 +1949,7 @@ class Floor(Builder, op="Floor"):
 
 
 def floor(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Floor op.
+    """Each element rounded down.
 
     Args:
         x: a tensor of any float.
@@ -1963,7 +1963,7 @@ def floor(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating
 
 
 class FloorDiv(Builder, op="FloorDiv"):
-    """The FloorDiv op.
+    """`x // y`: the quotient rounded down.
 
     The builder form of `floor_div`. Its `build` takes `x`, `y`.
 
@@ -1983,7 +1983,7 @@ def floor_div(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str |
 @overload
 def floor_div(x: In[Number, int], y: In[Number, int], *, name: str | None = None) -> Tensor[Number]: ...
 def floor_div(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The FloorDiv op.
+    """`x // y`: the quotient rounded down.
 
     Args:
         x: a tensor of any number.
@@ -1998,7 +1998,7 @@ def floor_div(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class FloorMod(Builder, op="FloorMod"):
-    """The FloorMod op.
+    """`x % y`: the remainder with the sign of `y`.
 
     The builder form of `floor_mod`. Its `build` takes `x`, `y`.
 
@@ -2020,7 +2020,7 @@ def floor_mod(
     x: In[FloatingOrInteger, int], y: In[FloatingOrInteger, int], *, name: str | None = None,
 ) -> Tensor[FloatingOrInteger]: ...
 def floor_mod(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The FloorMod op.
+    """`x % y`: the remainder with the sign of `y`.
 
     Args:
         x: a tensor of any float or any integer.
@@ -2035,7 +2035,7 @@ def floor_mod(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class Greater(Builder, op="Greater"):
-    """The Greater op.
+    """`x > y` for each element, with broadcasting.
 
     The builder form of `greater`. Its `build` takes `x`, `y`.
 
@@ -2057,7 +2057,7 @@ def greater(
     x: In[FloatingOrInteger, int], y: In[FloatingOrInteger, int], *, name: str | None = None,
 ) -> Tensor[np.bool_]: ...
 def greater(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The Greater op.
+    """`x > y` for each element, with broadcasting.
 
     Args:
         x: a tensor of any float or any integer.
@@ -2072,7 +2072,7 @@ def greater(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class GreaterEqual(Builder, op="GreaterEqual"):
-    """The GreaterEqual op.
+    """`x >= y` for each element, with broadcasting.
 
     The builder form of `greater_equal`. Its `build` takes `x`, `y`.
 
@@ -2094,7 +2094,7 @@ def greater_equal(
     x: In[FloatingOrInteger, int], y: In[FloatingOrInteger, int], *, name: str | None = None,
 ) -> Tensor[np.bool_]: ...
 def greater_equal(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The GreaterEqual op.
+    """`x >= y` for each element, with broadcasting.
 
     Args:
         x: a tensor of any float or any integer.
@@ -2109,7 +2109,7 @@ def greater_equal(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class HistogramFixedWidth(Builder, Generic[Int32OrInt64DefaultInt32], op="HistogramFixedWidth"):
-    """The HistogramFixedWidth op.
+    """Counts of values in equal bins; the outer bins also take what lies beyond them.
 
     The builder form of `histogram_fixed_width`. Its `build` takes `values`, `value_range`, `nbins`.
 
@@ -2159,7 +2159,7 @@ def histogram_fixed_width(
 def histogram_fixed_width(
     values: _Any, value_range: _Any, nbins: _Any, *, dtype: DType[_Any] = np.int32, name: str | None = None,
 ) -> _Any:
-    """The HistogramFixedWidth op.
+    """Counts of values in equal bins; the outer bins also take what lies beyond them.
 
     Args:
         values: a tensor of float32, float64, int32 or int64.
@@ -2176,7 +2176,7 @@ def histogram_fixed_width(
 
 
 class Igamma(Builder, op="Igamma"):
-    """The Igamma op.
+    """The lower regularized incomplete gamma function.
 
     The builder form of `igamma`. Its `build` takes `a`, `x`.
 
@@ -2188,7 +2188,7 @@ class Igamma(Builder, op="Igamma"):
 
 
 def igamma(a: In[Floating, float], x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Igamma op.
+    """The lower regularized incomplete gamma function.
 
     Args:
         a: a tensor of any float.
@@ -2232,7 +2232,7 @@ def igamma_grad_a(
 
 
 class Igammac(Builder, op="Igammac"):
-    """The Igammac op.
+    """The upper regularized incomplete gamma function.
 
     The builder form of `igammac`. Its `build` takes `a`, `x`.
 
@@ -2244,7 +2244,7 @@ class Igammac(Builder, op="Igammac"):
 
 
 def igammac(a: In[Floating, float], x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Igammac op.
+    """The upper regularized incomplete gamma function.
 
     Args:
         a: a tensor of any float.
@@ -2259,7 +2259,7 @@ def igammac(a: In[Floating, float], x: In[Floating, float], *, name: str | None 
 
 
 class Imag(Builder, Generic[Float32OrFloat64DefaultFloat32], op="Imag"):
-    """The Imag op.
+    """The imaginary part of each element.
 
     The builder form of `imag`. Its `build` takes `input`.
 
@@ -2283,7 +2283,7 @@ def imag(
     input: In[Complex64OrComplex128, _complex], *, Tout: DType[Float32OrFloat64], name: str | None = None,
 ) -> Tensor[Float32OrFloat64]: ...
 def imag(input: _Any, *, Tout: DType[_Any] = np.float32, name: str | None = None) -> _Any:
-    """The Imag op.
+    """The imaginary part of each element.
 
     Args:
         input: a tensor of complex64 or complex128.
@@ -2298,7 +2298,7 @@ def imag(input: _Any, *, Tout: DType[_Any] = np.float32, name: str | None = None
 
 
 class Inv(Builder, op="Inv"):
-    """The Inv op.
+    """`1 / x`.
 
     The builder form of `inv`. Its `build` takes `x`.
 
@@ -2310,7 +2310,7 @@ class Inv(Builder, op="Inv"):
 
 
 def inv(x: In[InexactOrSigned, _complex], *, name: str | None = None) -> Tensor[InexactOrSigned]:
-    """The Inv op.
+    """`1 / x`.
 
     Args:
         x: a tensor of any float or complex or any signed integer.
@@ -2324,7 +2324,7 @@ def inv(x: In[InexactOrSigned, _complex], *, name: str | None = None) -> Tensor[
 
 
 class InvGrad(Builder, op="InvGrad"):
-    """The InvGrad op.
+    """A step of backpropagation through Inv.
 
     The builder form of `inv_grad`. Its `build` takes `y`, `dy`.
 
@@ -2336,7 +2336,7 @@ class InvGrad(Builder, op="InvGrad"):
 
 
 def inv_grad(y: In[Inexact, _complex], dy: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The InvGrad op.
+    """A step of backpropagation through Inv.
 
     Args:
         y: a tensor of any float or complex.
@@ -2351,7 +2351,7 @@ def inv_grad(y: In[Inexact, _complex], dy: In[Inexact, _complex], *, name: str |
 
 
 class IsFinite(Builder, op="IsFinite"):
-    """The IsFinite op.
+    """Whether each element is neither infinite nor NaN.
 
     The builder form of `is_finite`. Its `build` takes `x`.
 
@@ -2363,7 +2363,7 @@ class IsFinite(Builder, op="IsFinite"):
 
 
 def is_finite(x: In[Floating, float], *, name: str | None = None) -> Tensor[np.bool_]:
-    """The IsFinite op.
+    """Whether each element is neither infinite nor NaN.
 
     Args:
         x: a tensor of any float.
@@ -2377,7 +2377,7 @@ def is_finite(x: In[Floating, float], *, name: str | None = None) -> Tensor[np.b
 
 
 class IsInf(Builder, op="IsInf"):
-    """The IsInf op.
+    """Whether each element is infinite.
 
     The builder form of `is_inf`. Its `build` takes `x`.
 
@@ -2389,7 +2389,7 @@ class IsInf(Builder, op="IsInf"):
 
 
 def is_inf(x: In[Floating, float], *, name: str | None = None) -> Tensor[np.bool_]:
-    """The IsInf op.
+    """Whether each element is infinite.
 
     Args:
         x: a tensor of any float.
@@ -2403,7 +2403,7 @@ def is_inf(x: In[Floating, float], *, name: str | None = None) -> Tensor[np.bool
 
 
 class IsNan(Builder, op="IsNan"):
-    """The IsNan op.
+    """Whether each element is NaN.
 
     The builder form of `is_nan`. Its `build` takes `x`.
 
@@ -2415,7 +2415,7 @@ class IsNan(Builder, op="IsNan"):
 
 
 def is_nan(x: In[Floating, float], *, name: str | None = None) -> Tensor[np.bool_]:
-    """The IsNan op.
+    """Whether each element is NaN.
 
     Args:
         x: a tensor of any float.
@@ -2429,7 +2429,7 @@ def is_nan(x: In[Floating, float], *, name: str | None = None) -> Tensor[np.bool
 
 
 class Less(Builder, op="Less"):
-    """The Less op.
+    """`x < y` for each element, with broadcasting.
 
     The builder form of `less`. Its `build` takes `x`, `y`.
 
@@ -2451,7 +2451,7 @@ def less(
     x: In[FloatingOrInteger, int], y: In[FloatingOrInteger, int], *, name: str | None = None,
 ) -> Tensor[np.bool_]: ...
 def less(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The Less op.
+    """`x < y` for each element, with broadcasting.
 
     Args:
         x: a tensor of any float or any integer.
@@ -2466,7 +2466,7 @@ def less(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class LessEqual(Builder, op="LessEqual"):
-    """The LessEqual op.
+    """`x <= y` for each element, with broadcasting.
 
     The builder form of `less_equal`. Its `build` takes `x`, `y`.
 
@@ -2488,7 +2488,7 @@ def less_equal(
     x: In[FloatingOrInteger, int], y: In[FloatingOrInteger, int], *, name: str | None = None,
 ) -> Tensor[np.bool_]: ...
 def less_equal(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The LessEqual op.
+    """`x <= y` for each element, with broadcasting.
 
     Args:
         x: a tensor of any float or any integer.
@@ -2503,7 +2503,7 @@ def less_equal(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class Lgamma(Builder, op="Lgamma"):
-    """The Lgamma op.
+    """`log(abs(gamma(x)))`.
 
     The builder form of `lgamma`. Its `build` takes `x`.
 
@@ -2515,7 +2515,7 @@ class Lgamma(Builder, op="Lgamma"):
 
 
 def lgamma(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Lgamma op.
+    """`log(abs(gamma(x)))`.
 
     Args:
         x: a tensor of any float.
@@ -2529,7 +2529,7 @@ def lgamma(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floatin
 
 
 class LinSpace(Builder, op="LinSpace"):
-    """The LinSpace op.
+    """`num` evenly spaced values from `start` to `stop`, both included.
 
     The builder form of `lin_space`. Its `build` takes `start`, `stop`, `num`.
 
@@ -2545,7 +2545,7 @@ class LinSpace(Builder, op="LinSpace"):
 def lin_space(
     start: In[Floating, float], stop: In[Floating, float], num: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[Floating]:
-    """The LinSpace op.
+    """`num` evenly spaced values from `start` to `stop`, both included.
 
     Args:
         start: a tensor of any float.
@@ -2561,7 +2561,7 @@ def lin_space(
 
 
 class Log(Builder, op="Log"):
-    """The Log op.
+    """The natural logarithm of each element.
 
     The builder form of `log`. Its `build` takes `x`.
 
@@ -2573,7 +2573,7 @@ class Log(Builder, op="Log"):
 
 
 def log(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Log op.
+    """The natural logarithm of each element.
 
     Args:
         x: a tensor of any float or complex.
@@ -2587,7 +2587,7 @@ def log(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]
 
 
 class Log1p(Builder, op="Log1p"):
-    """The Log1p op.
+    """`log(1 + x)`, accurate near 0.
 
     The builder form of `log1p`. Its `build` takes `x`.
 
@@ -2599,7 +2599,7 @@ class Log1p(Builder, op="Log1p"):
 
 
 def log1p(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Log1p op.
+    """`log(1 + x)`, accurate near 0.
 
     Args:
         x: a tensor of any float or complex.
@@ -2613,7 +2613,7 @@ def log1p(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexac
 
 
 class LogicalAnd(Builder, op="LogicalAnd"):
-    """The LogicalAnd op.
+    """`x and y` for each element, with broadcasting.
 
     The builder form of `logical_and`. Its `build` takes `x`, `y`.
 
@@ -2625,7 +2625,7 @@ class LogicalAnd(Builder, op="LogicalAnd"):
 
 
 def logical_and(x: In[np.bool_, bool], y: In[np.bool_, bool], *, name: str | None = None) -> Tensor[np.bool_]:
-    """The LogicalAnd op.
+    """`x and y` for each element, with broadcasting.
 
     Args:
         x: a tensor of bool.
@@ -2640,7 +2640,7 @@ def logical_and(x: In[np.bool_, bool], y: In[np.bool_, bool], *, name: str | Non
 
 
 class LogicalNot(Builder, op="LogicalNot"):
-    """The LogicalNot op.
+    """`not x` for each element.
 
     The builder form of `logical_not`. Its `build` takes `x`.
 
@@ -2652,7 +2652,7 @@ class LogicalNot(Builder, op="LogicalNot"):
 
 
 def logical_not(x: In[np.bool_, bool], *, name: str | None = None) -> Tensor[np.bool_]:
-    """The LogicalNot op.
+    """`not x` for each element.
 
     Args:
         x: a tensor of bool.
@@ -2666,7 +2666,7 @@ def logical_not(x: In[np.bool_, bool], *, name: str | None = None) -> Tensor[np.
 
 
 class LogicalOr(Builder, op="LogicalOr"):
-    """The LogicalOr op.
+    """`x or y` for each element, with broadcasting.
 
     The builder form of `logical_or`. Its `build` takes `x`, `y`.
 
@@ -2678,7 +2678,7 @@ class LogicalOr(Builder, op="LogicalOr"):
 
 
 def logical_or(x: In[np.bool_, bool], y: In[np.bool_, bool], *, name: str | None = None) -> Tensor[np.bool_]:
-    """The LogicalOr op.
+    """`x or y` for each element, with broadcasting.
 
     Args:
         x: a tensor of bool.
@@ -2693,7 +2693,7 @@ def logical_or(x: In[np.bool_, bool], y: In[np.bool_, bool], *, name: str | None
 
 
 class MatMul(Builder, op="MatMul"):
-    """The MatMul op.
+    """The product of two matrices, either of which may be transposed first.
 
     The builder form of `mat_mul`. Its `build` takes `a`, `b`.
 
@@ -2742,7 +2742,7 @@ def mat_mul(
     grad_b: bool = False,
     name: str | None = None,
 ) -> _Any:
-    """The MatMul op.
+    """The product of two matrices, either of which may be transposed first.
 
     Args:
         a: a tensor of any float or complex, int32, int64 or any unsigned integer.
@@ -2766,7 +2766,7 @@ def mat_mul(
 
 
 class Max(Builder, op="Max"):
-    """The Max op.
+    """The largest value along the given axes.
 
     The builder form of `max`. Its `build` takes `input`, `reduction_indices`.
 
@@ -2792,7 +2792,7 @@ def max(
     keep_dims: bool = False,
     name: str | None = None,
 ) -> Tensor[FloatingOrIntegerOrQuantized]:
-    """The Max op.
+    """The largest value along the given axes.
 
     Args:
         input: a tensor of any float, any integer or any quantized type.
@@ -2808,7 +2808,7 @@ def max(
 
 
 class Maximum(Builder, op="Maximum"):
-    """The Maximum op.
+    """The larger of `x` and `y` for each element, with broadcasting.
 
     The builder form of `maximum`. Its `build` takes `x`, `y`.
 
@@ -2830,7 +2830,7 @@ def maximum(
     x: In[FloatingOrInteger, int], y: In[FloatingOrInteger, int], *, name: str | None = None,
 ) -> Tensor[FloatingOrInteger]: ...
 def maximum(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The Maximum op.
+    """The larger of `x` and `y` for each element, with broadcasting.
 
     Args:
         x: a tensor of any float or any integer.
@@ -2845,7 +2845,7 @@ def maximum(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class Mean(Builder, op="Mean"):
-    """The Mean op.
+    """The mean along the given axes.
 
     The builder form of `mean`. Its `build` takes `input`, `reduction_indices`.
 
@@ -2871,7 +2871,7 @@ def mean(
     keep_dims: bool = False,
     name: str | None = None,
 ) -> Tensor[NumberOrQuantized]:
-    """The Mean op.
+    """The mean along the given axes.
 
     Args:
         input: a tensor of any number or any quantized type.
@@ -2887,7 +2887,7 @@ def mean(
 
 
 class Min(Builder, op="Min"):
-    """The Min op.
+    """The smallest value along the given axes.
 
     The builder form of `min`. Its `build` takes `input`, `reduction_indices`.
 
@@ -2913,7 +2913,7 @@ def min(
     keep_dims: bool = False,
     name: str | None = None,
 ) -> Tensor[FloatingOrIntegerOrQuantized]:
-    """The Min op.
+    """The smallest value along the given axes.
 
     Args:
         input: a tensor of any float, any integer or any quantized type.
@@ -2929,7 +2929,7 @@ def min(
 
 
 class Minimum(Builder, op="Minimum"):
-    """The Minimum op.
+    """The smaller of `x` and `y` for each element, with broadcasting.
 
     The builder form of `minimum`. Its `build` takes `x`, `y`.
 
@@ -2951,7 +2951,7 @@ def minimum(
     x: In[FloatingOrInteger, int], y: In[FloatingOrInteger, int], *, name: str | None = None,
 ) -> Tensor[FloatingOrInteger]: ...
 def minimum(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The Minimum op.
+    """The smaller of `x` and `y` for each element, with broadcasting.
 
     Args:
         x: a tensor of any float or any integer.
@@ -2966,7 +2966,7 @@ def minimum(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class Mod(Builder, op="Mod"):
-    """The Mod op.
+    """The remainder of `x / y` with the sign of `x`.
 
     The builder form of `mod`. Its `build` takes `x`, `y`.
 
@@ -2990,7 +2990,7 @@ def mod(
     x: In[FloatingOrInt32OrInt64, int], y: In[FloatingOrInt32OrInt64, int], *, name: str | None = None,
 ) -> Tensor[FloatingOrInt32OrInt64]: ...
 def mod(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The Mod op.
+    """The remainder of `x / y` with the sign of `x`.
 
     Args:
         x: a tensor of any float, int32 or int64.
@@ -3005,7 +3005,7 @@ def mod(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class Mul(Builder, op="Mul"):
-    """The Mul op.
+    """`x * y`, with broadcasting.
 
     The builder form of `mul`. Its `build` takes `x`, `y`.
 
@@ -3025,7 +3025,7 @@ def mul(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str | None 
 @overload
 def mul(x: In[Number, int], y: In[Number, int], *, name: str | None = None) -> Tensor[Number]: ...
 def mul(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The Mul op.
+    """`x * y`, with broadcasting.
 
     Args:
         x: a tensor of any number.
@@ -3040,7 +3040,7 @@ def mul(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class MulNoNan(Builder, op="MulNoNan"):
-    """The MulNoNan op.
+    """`x * y`, or 0 where `y` is 0, whatever `x` is.
 
     The builder form of `mul_no_nan`. Its `build` takes `x`, `y`.
 
@@ -3052,7 +3052,7 @@ class MulNoNan(Builder, op="MulNoNan"):
 
 
 def mul_no_nan(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The MulNoNan op.
+    """`x * y`, or 0 where `y` is 0, whatever `x` is.
 
     Args:
         x: a tensor of any float or complex.
@@ -3067,7 +3067,7 @@ def mul_no_nan(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str 
 
 
 class Ndtri(Builder, op="Ndtri"):
-    """The Ndtri op.
+    """The quantile function of the standard normal distribution.
 
     The builder form of `ndtri`. Its `build` takes `x`.
 
@@ -3079,7 +3079,7 @@ class Ndtri(Builder, op="Ndtri"):
 
 
 def ndtri(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Ndtri op.
+    """The quantile function of the standard normal distribution.
 
     Args:
         x: a tensor of any float.
@@ -3093,7 +3093,7 @@ def ndtri(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating
 
 
 class Neg(Builder, op="Neg"):
-    """The Neg op.
+    """`-x`.
 
     The builder form of `neg`. Its `build` takes `x`.
 
@@ -3105,7 +3105,7 @@ class Neg(Builder, op="Neg"):
 
 
 def neg(x: In[InexactOrSigned, _complex], *, name: str | None = None) -> Tensor[InexactOrSigned]:
-    """The Neg op.
+    """`-x`.
 
     Args:
         x: a tensor of any float or complex or any signed integer.
@@ -3119,7 +3119,7 @@ def neg(x: In[InexactOrSigned, _complex], *, name: str | None = None) -> Tensor[
 
 
 class NextAfter(Builder, op="NextAfter"):
-    """The NextAfter op.
+    """The float next to `x1` in the direction of `x2`.
 
     The builder form of `next_after`. Its `build` takes `x1`, `x2`.
 
@@ -3133,7 +3133,7 @@ class NextAfter(Builder, op="NextAfter"):
 def next_after(
     x1: In[Float32OrFloat64, float], x2: In[Float32OrFloat64, float], *, name: str | None = None,
 ) -> Tensor[Float32OrFloat64]:
-    """The NextAfter op.
+    """The float next to `x1` in the direction of `x2`.
 
     Args:
         x1: a tensor of float32 or float64.
@@ -3148,7 +3148,7 @@ def next_after(
 
 
 class NotEqual(Builder, op="NotEqual"):
-    """The NotEqual op.
+    """`x != y` for each element, with broadcasting.
 
     The builder form of `not_equal`. Its `build` takes `x`, `y`.
 
@@ -3193,7 +3193,7 @@ def not_equal(
     x: In[AnyDType, bool], y: In[AnyDType, bool], *, incompatible_shape_error: bool = True, name: str | None = None,
 ) -> Tensor[np.bool_]: ...
 def not_equal(x: _Any, y: _Any, *, incompatible_shape_error: bool = True, name: str | None = None) -> _Any:
-    """The NotEqual op.
+    """`x != y` for each element, with broadcasting.
 
     Args:
         x: a tensor of any dtype.
@@ -3209,7 +3209,7 @@ def not_equal(x: _Any, y: _Any, *, incompatible_shape_error: bool = True, name: 
 
 
 class Polygamma(Builder, op="Polygamma"):
-    """The Polygamma op.
+    """The `a`-th derivative of the digamma function.
 
     The builder form of `polygamma`. Its `build` takes `a`, `x`.
 
@@ -3223,7 +3223,7 @@ class Polygamma(Builder, op="Polygamma"):
 def polygamma(
     a: In[Float32OrFloat64, float], x: In[Float32OrFloat64, float], *, name: str | None = None,
 ) -> Tensor[Float32OrFloat64]:
-    """The Polygamma op.
+    """The `a`-th derivative of the digamma function.
 
     Args:
         a: a tensor of float32 or float64.
@@ -3238,7 +3238,7 @@ def polygamma(
 
 
 class Pow(Builder, op="Pow"):
-    """The Pow op.
+    """`x ** y`, with broadcasting.
 
     The builder form of `pow`. Its `build` takes `x`, `y`.
 
@@ -3260,7 +3260,7 @@ def pow(
     x: In[InexactOrSigned, int], y: In[InexactOrSigned, int], *, name: str | None = None,
 ) -> Tensor[InexactOrSigned]: ...
 def pow(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The Pow op.
+    """`x ** y`, with broadcasting.
 
     Args:
         x: a tensor of any float or complex or any signed integer.
@@ -3275,7 +3275,7 @@ def pow(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class Prod(Builder, op="Prod"):
-    """The Prod op.
+    """The product along the given axes.
 
     The builder form of `prod`. Its `build` takes `input`, `reduction_indices`.
 
@@ -3301,7 +3301,7 @@ def prod(
     keep_dims: bool = False,
     name: str | None = None,
 ) -> Tensor[NumberOrQuantized]:
-    """The Prod op.
+    """The product along the given axes.
 
     Args:
         input: a tensor of any number or any quantized type.
@@ -3672,7 +3672,7 @@ def quantized_mul(
 
 
 class RaggedBincount(Builder, op="RaggedBincount"):
-    """The RaggedBincount op.
+    """How often each integer below `size` occurs, or the sum of its weights.
 
     The builder form of `ragged_bincount`. Its `build` takes `splits`, `values`, `size`, `weights`.
 
@@ -3704,7 +3704,7 @@ def ragged_bincount(
     binary_output: bool = False,
     name: str | None = None,
 ) -> Tensor[Float32OrFloat64OrInt32OrInt64]:
-    """The RaggedBincount op.
+    """How often each integer below `size` occurs, or the sum of its weights.
 
     Args:
         splits: a tensor of int64.
@@ -3722,7 +3722,7 @@ def ragged_bincount(
 
 
 class Range(Builder, op="Range"):
-    """The Range op.
+    """The numbers from `start` up to `limit`, `delta` apart.
 
     The builder form of `range`. Its `build` takes `start`, `limit`, `delta`.
 
@@ -3753,7 +3753,7 @@ def range(
     delta: In[FloatingOrSignedOrUInt16OrUInt32OrUInt64, int], *, name: str | None = None,
 ) -> Tensor[FloatingOrSignedOrUInt16OrUInt32OrUInt64]: ...
 def range(start: _Any, limit: _Any, delta: _Any, *, name: str | None = None) -> _Any:
-    """The Range op.
+    """The numbers from `start` up to `limit`, `delta` apart.
 
     Args:
         start: a tensor of any float, any signed integer, uint16, uint32 or uint64.
@@ -3769,7 +3769,7 @@ def range(start: _Any, limit: _Any, delta: _Any, *, name: str | None = None) -> 
 
 
 class Real(Builder, Generic[Float32OrFloat64DefaultFloat32], op="Real"):
-    """The Real op.
+    """The real part of each element.
 
     The builder form of `real`. Its `build` takes `input`.
 
@@ -3793,7 +3793,7 @@ def real(
     input: In[Complex64OrComplex128, _complex], *, Tout: DType[Float32OrFloat64], name: str | None = None,
 ) -> Tensor[Float32OrFloat64]: ...
 def real(input: _Any, *, Tout: DType[_Any] = np.float32, name: str | None = None) -> _Any:
-    """The Real op.
+    """The real part of each element.
 
     Args:
         input: a tensor of complex64 or complex128.
@@ -3808,7 +3808,7 @@ def real(input: _Any, *, Tout: DType[_Any] = np.float32, name: str | None = None
 
 
 class RealDiv(Builder, op="RealDiv"):
-    """The RealDiv op.
+    """`x / y`, with broadcasting.
 
     The builder form of `real_div`. Its `build` takes `x`, `y`.
 
@@ -3828,7 +3828,7 @@ def real_div(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str | 
 @overload
 def real_div(x: In[Number, int], y: In[Number, int], *, name: str | None = None) -> Tensor[Number]: ...
 def real_div(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The RealDiv op.
+    """`x / y`, with broadcasting.
 
     Args:
         x: a tensor of any number.
@@ -3843,7 +3843,7 @@ def real_div(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class Reciprocal(Builder, op="Reciprocal"):
-    """The Reciprocal op.
+    """`1 / x`.
 
     The builder form of `reciprocal`. Its `build` takes `x`.
 
@@ -3855,7 +3855,7 @@ class Reciprocal(Builder, op="Reciprocal"):
 
 
 def reciprocal(x: In[InexactOrSigned, _complex], *, name: str | None = None) -> Tensor[InexactOrSigned]:
-    """The Reciprocal op.
+    """`1 / x`.
 
     Args:
         x: a tensor of any float or complex or any signed integer.
@@ -3869,7 +3869,7 @@ def reciprocal(x: In[InexactOrSigned, _complex], *, name: str | None = None) -> 
 
 
 class ReciprocalGrad(Builder, op="ReciprocalGrad"):
-    """The ReciprocalGrad op.
+    """A step of backpropagation through Reciprocal.
 
     The builder form of `reciprocal_grad`. Its `build` takes `y`, `dy`.
 
@@ -3881,7 +3881,7 @@ class ReciprocalGrad(Builder, op="ReciprocalGrad"):
 
 
 def reciprocal_grad(y: In[Inexact, _complex], dy: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The ReciprocalGrad op.
+    """A step of backpropagation through Reciprocal.
 
     Args:
         y: a tensor of any float or complex.
@@ -4182,7 +4182,7 @@ def requantize_per_channel(
 
 
 class Rint(Builder, op="Rint"):
-    """The Rint op.
+    """Each element rounded to the nearest integer, with ties to the even one.
 
     The builder form of `rint`. Its `build` takes `x`.
 
@@ -4194,7 +4194,7 @@ class Rint(Builder, op="Rint"):
 
 
 def rint(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Rint op.
+    """Each element rounded to the nearest integer, with ties to the even one.
 
     Args:
         x: a tensor of any float.
@@ -4208,7 +4208,7 @@ def rint(x: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]
 
 
 class Round(Builder, op="Round"):
-    """The Round op.
+    """Each element rounded to the nearest integer, with ties to the even one.
 
     The builder form of `round`. Its `build` takes `x`.
 
@@ -4220,7 +4220,7 @@ class Round(Builder, op="Round"):
 
 
 def round(x: In[InexactOrSigned, _complex], *, name: str | None = None) -> Tensor[InexactOrSigned]:
-    """The Round op.
+    """Each element rounded to the nearest integer, with ties to the even one.
 
     Args:
         x: a tensor of any float or complex or any signed integer.
@@ -4234,7 +4234,7 @@ def round(x: In[InexactOrSigned, _complex], *, name: str | None = None) -> Tenso
 
 
 class Rsqrt(Builder, op="Rsqrt"):
-    """The Rsqrt op.
+    """`1 / sqrt(x)`.
 
     The builder form of `rsqrt`. Its `build` takes `x`.
 
@@ -4246,7 +4246,7 @@ class Rsqrt(Builder, op="Rsqrt"):
 
 
 def rsqrt(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Rsqrt op.
+    """`1 / sqrt(x)`.
 
     Args:
         x: a tensor of any float or complex.
@@ -4260,7 +4260,7 @@ def rsqrt(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexac
 
 
 class RsqrtGrad(Builder, op="RsqrtGrad"):
-    """The RsqrtGrad op.
+    """A step of backpropagation through Rsqrt.
 
     The builder form of `rsqrt_grad`. Its `build` takes `y`, `dy`.
 
@@ -4272,7 +4272,7 @@ class RsqrtGrad(Builder, op="RsqrtGrad"):
 
 
 def rsqrt_grad(y: In[Inexact, _complex], dy: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The RsqrtGrad op.
+    """A step of backpropagation through Rsqrt.
 
     Args:
         y: a tensor of any float or complex.
@@ -4287,7 +4287,7 @@ def rsqrt_grad(y: In[Inexact, _complex], dy: In[Inexact, _complex], *, name: str
 
 
 class SegmentMax(Builder, op="SegmentMax"):
-    """The SegmentMax op.
+    """The largest value over the rows of each segment, for sorted ids.
 
     The builder form of `segment_max`. Its `build` takes `data`, `segment_ids`.
 
@@ -4303,7 +4303,7 @@ class SegmentMax(Builder, op="SegmentMax"):
 def segment_max(
     data: In[FloatingOrInteger, float], segment_ids: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[FloatingOrInteger]:
-    """The SegmentMax op.
+    """The largest value over the rows of each segment, for sorted ids.
 
     Args:
         data: a tensor of any float or any integer.
@@ -4357,7 +4357,7 @@ def segment_max_v2(
 
 
 class SegmentMean(Builder, op="SegmentMean"):
-    """The SegmentMean op.
+    """The mean over the rows of each segment, for sorted ids.
 
     The builder form of `segment_mean`. Its `build` takes `data`, `segment_ids`.
 
@@ -4373,7 +4373,7 @@ class SegmentMean(Builder, op="SegmentMean"):
 def segment_mean(
     data: In[NumberOrQuantized, _complex], segment_ids: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[NumberOrQuantized]:
-    """The SegmentMean op.
+    """The mean over the rows of each segment, for sorted ids.
 
     Args:
         data: a tensor of any number or any quantized type.
@@ -4388,7 +4388,7 @@ def segment_mean(
 
 
 class SegmentMin(Builder, op="SegmentMin"):
-    """The SegmentMin op.
+    """The smallest value over the rows of each segment, for sorted ids.
 
     The builder form of `segment_min`. Its `build` takes `data`, `segment_ids`.
 
@@ -4404,7 +4404,7 @@ class SegmentMin(Builder, op="SegmentMin"):
 def segment_min(
     data: In[FloatingOrInteger, float], segment_ids: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[FloatingOrInteger]:
-    """The SegmentMin op.
+    """The smallest value over the rows of each segment, for sorted ids.
 
     Args:
         data: a tensor of any float or any integer.
@@ -4458,7 +4458,7 @@ def segment_min_v2(
 
 
 class SegmentProd(Builder, op="SegmentProd"):
-    """The SegmentProd op.
+    """The product over the rows of each segment, for sorted ids.
 
     The builder form of `segment_prod`. Its `build` takes `data`, `segment_ids`.
 
@@ -4474,7 +4474,7 @@ class SegmentProd(Builder, op="SegmentProd"):
 def segment_prod(
     data: In[NumberOrQuantized, _complex], segment_ids: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[NumberOrQuantized]:
-    """The SegmentProd op.
+    """The product over the rows of each segment, for sorted ids.
 
     Args:
         data: a tensor of any number or any quantized type.
@@ -4528,7 +4528,7 @@ def segment_prod_v2(
 
 
 class SegmentSum(Builder, op="SegmentSum"):
-    """The SegmentSum op.
+    """The sum over the rows of each segment, for sorted ids.
 
     The builder form of `segment_sum`. Its `build` takes `data`, `segment_ids`.
 
@@ -4544,7 +4544,7 @@ class SegmentSum(Builder, op="SegmentSum"):
 def segment_sum(
     data: In[NumberOrQuantized, _complex], segment_ids: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> Tensor[NumberOrQuantized]:
-    """The SegmentSum op.
+    """The sum over the rows of each segment, for sorted ids.
 
     Args:
         data: a tensor of any number or any quantized type.
@@ -4598,7 +4598,7 @@ def segment_sum_v2(
 
 
 class Select(Builder, op="Select"):
-    """The Select op.
+    """Chooses between two tensors of one shape, by element or by row.
 
     The builder form of `select`. Its `build` takes `condition`, `t`, `e`.
 
@@ -4643,7 +4643,7 @@ def select(
     condition: In[np.bool_, bool], t: In[AnyDType, bool], e: In[AnyDType, bool], *, name: str | None = None,
 ) -> Tensor[AnyDType]: ...
 def select(condition: _Any, t: _Any, e: _Any, *, name: str | None = None) -> _Any:
-    """The Select op.
+    """Chooses between two tensors of one shape, by element or by row.
 
     Args:
         condition: a tensor of bool.
@@ -4659,7 +4659,7 @@ def select(condition: _Any, t: _Any, e: _Any, *, name: str | None = None) -> _An
 
 
 class SelectV2(Builder, op="SelectV2"):
-    """The SelectV2 op.
+    """Chooses between two tensors by element, with broadcasting.
 
     The builder form of `select_v2`. Its `build` takes `condition`, `t`, `e`.
 
@@ -4704,7 +4704,7 @@ def select_v2(
     condition: In[np.bool_, bool], t: In[AnyDType, bool], e: In[AnyDType, bool], *, name: str | None = None,
 ) -> Tensor[AnyDType]: ...
 def select_v2(condition: _Any, t: _Any, e: _Any, *, name: str | None = None) -> _Any:
-    """The SelectV2 op.
+    """Chooses between two tensors by element, with broadcasting.
 
     Args:
         condition: a tensor of bool.
@@ -4720,7 +4720,7 @@ def select_v2(condition: _Any, t: _Any, e: _Any, *, name: str | None = None) -> 
 
 
 class Sigmoid(Builder, op="Sigmoid"):
-    """The Sigmoid op.
+    """`1 / (1 + exp(-x))`.
 
     The builder form of `sigmoid`. Its `build` takes `x`.
 
@@ -4732,7 +4732,7 @@ class Sigmoid(Builder, op="Sigmoid"):
 
 
 def sigmoid(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Sigmoid op.
+    """`1 / (1 + exp(-x))`.
 
     Args:
         x: a tensor of any float or complex.
@@ -4746,7 +4746,7 @@ def sigmoid(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inex
 
 
 class SigmoidGrad(Builder, op="SigmoidGrad"):
-    """The SigmoidGrad op.
+    """A step of backpropagation through Sigmoid.
 
     The builder form of `sigmoid_grad`. Its `build` takes `y`, `dy`.
 
@@ -4758,7 +4758,7 @@ class SigmoidGrad(Builder, op="SigmoidGrad"):
 
 
 def sigmoid_grad(y: In[Inexact, _complex], dy: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The SigmoidGrad op.
+    """A step of backpropagation through Sigmoid.
 
     Args:
         y: a tensor of any float or complex.
@@ -4773,7 +4773,7 @@ def sigmoid_grad(y: In[Inexact, _complex], dy: In[Inexact, _complex], *, name: s
 
 
 class Sign(Builder, op="Sign"):
-    """The Sign op.
+    """The sign of each element.
 
     The builder form of `sign`. Its `build` takes `x`.
 
@@ -4785,7 +4785,7 @@ class Sign(Builder, op="Sign"):
 
 
 def sign(x: In[InexactOrSigned, _complex], *, name: str | None = None) -> Tensor[InexactOrSigned]:
-    """The Sign op.
+    """The sign of each element.
 
     Args:
         x: a tensor of any float or complex or any signed integer.
@@ -4799,7 +4799,7 @@ def sign(x: In[InexactOrSigned, _complex], *, name: str | None = None) -> Tensor
 
 
 class Sin(Builder, op="Sin"):
-    """The Sin op.
+    """The sine of each element, an angle in radians.
 
     The builder form of `sin`. Its `build` takes `x`.
 
@@ -4811,7 +4811,7 @@ class Sin(Builder, op="Sin"):
 
 
 def sin(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Sin op.
+    """The sine of each element, an angle in radians.
 
     Args:
         x: a tensor of any float or complex.
@@ -4825,7 +4825,7 @@ def sin(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]
 
 
 class Sinh(Builder, op="Sinh"):
-    """The Sinh op.
+    """The hyperbolic sine of each element.
 
     The builder form of `sinh`. Its `build` takes `x`.
 
@@ -4837,7 +4837,7 @@ class Sinh(Builder, op="Sinh"):
 
 
 def sinh(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Sinh op.
+    """The hyperbolic sine of each element.
 
     Args:
         x: a tensor of any float or complex.
@@ -4900,7 +4900,7 @@ def sobol_sample(
 
 
 class SparseBincount(Builder, op="SparseBincount"):
-    """The SparseBincount op.
+    """How often each integer below `size` occurs, or the sum of its weights.
 
     The builder form of `sparse_bincount`. Its `build` takes `indices`, `values`, `dense_shape`, `size`, `weights`.
 
@@ -4934,7 +4934,7 @@ def sparse_bincount(
     binary_output: bool = False,
     name: str | None = None,
 ) -> Tensor[Float32OrFloat64OrInt32OrInt64]:
-    """The SparseBincount op.
+    """How often each integer below `size` occurs, or the sum of its weights.
 
     Args:
         indices: a tensor of int64.
@@ -5021,7 +5021,7 @@ def sparse_mat_mul(
 
 
 class SparseSegmentMean(Builder, op="SparseSegmentMean"):
-    """The SparseSegmentMean op.
+    """The mean over the rows that `indices` picks, by segment.
 
     The builder form of `sparse_segment_mean`. Its `build` takes `data`, `indices`, `segment_ids`.
 
@@ -5051,7 +5051,7 @@ def sparse_segment_mean(
     sparse_gradient: bool = False,
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The SparseSegmentMean op.
+    """The mean over the rows that `indices` picks, by segment.
 
     Args:
         data: a tensor of any float.
@@ -5068,7 +5068,7 @@ def sparse_segment_mean(
 
 
 class SparseSegmentMeanGrad(Builder, op="SparseSegmentMeanGrad"):
-    """The SparseSegmentMeanGrad op.
+    """A step of backpropagation through SparseSegmentMean.
 
     The builder form of `sparse_segment_mean_grad`. Its `build` takes `grad`, `indices`, `segment_ids`,
     `output_dim0`.
@@ -5094,7 +5094,7 @@ def sparse_segment_mean_grad(
     *,
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The SparseSegmentMeanGrad op.
+    """A step of backpropagation through SparseSegmentMean.
 
     Args:
         grad: a tensor of any float.
@@ -5175,7 +5175,7 @@ def sparse_segment_mean_grad_v2(
 
 
 class SparseSegmentMeanWithNumSegments(Builder, op="SparseSegmentMeanWithNumSegments"):
-    """The SparseSegmentMeanWithNumSegments op.
+    """The mean over the rows that `indices` picks, by segment.
 
     The builder form of `sparse_segment_mean_with_num_segments`. Its `build` takes `data`, `indices`, `segment_ids`,
     `num_segments`.
@@ -5208,7 +5208,7 @@ def sparse_segment_mean_with_num_segments(
     sparse_gradient: bool = False,
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The SparseSegmentMeanWithNumSegments op.
+    """The mean over the rows that `indices` picks, by segment.
 
     Args:
         data: a tensor of any float.
@@ -5441,7 +5441,7 @@ def sparse_segment_sqrt_n_with_num_segments(
 
 
 class SparseSegmentSum(Builder, op="SparseSegmentSum"):
-    """The SparseSegmentSum op.
+    """The sum over the rows that `indices` picks, by segment.
 
     The builder form of `sparse_segment_sum`. Its `build` takes `data`, `indices`, `segment_ids`.
 
@@ -5471,7 +5471,7 @@ def sparse_segment_sum(
     sparse_gradient: bool = False,
     name: str | None = None,
 ) -> Tensor[FloatingOrInteger]:
-    """The SparseSegmentSum op.
+    """The sum over the rows that `indices` picks, by segment.
 
     Args:
         data: a tensor of any float or any integer.
@@ -5488,7 +5488,7 @@ def sparse_segment_sum(
 
 
 class SparseSegmentSumGrad(Builder, op="SparseSegmentSumGrad"):
-    """The SparseSegmentSumGrad op.
+    """A step of backpropagation through SparseSegmentSum.
 
     The builder form of `sparse_segment_sum_grad`. Its `build` takes `grad`, `indices`, `segment_ids`,
     `output_dim0`.
@@ -5514,7 +5514,7 @@ def sparse_segment_sum_grad(
     *,
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The SparseSegmentSumGrad op.
+    """A step of backpropagation through SparseSegmentSum.
 
     Args:
         grad: a tensor of any float.
@@ -5595,7 +5595,7 @@ def sparse_segment_sum_grad_v2(
 
 
 class SparseSegmentSumWithNumSegments(Builder, op="SparseSegmentSumWithNumSegments"):
-    """The SparseSegmentSumWithNumSegments op.
+    """The sum over the rows that `indices` picks, by segment.
 
     The builder form of `sparse_segment_sum_with_num_segments`. Its `build` takes `data`, `indices`, `segment_ids`,
     `num_segments`.
@@ -5628,7 +5628,7 @@ def sparse_segment_sum_with_num_segments(
     sparse_gradient: bool = False,
     name: str | None = None,
 ) -> Tensor[FloatingOrInteger]:
-    """The SparseSegmentSumWithNumSegments op.
+    """The sum over the rows that `indices` picks, by segment.
 
     Args:
         data: a tensor of any float or any integer.
@@ -5651,7 +5651,7 @@ def sparse_segment_sum_with_num_segments(
 
 
 class Sqrt(Builder, op="Sqrt"):
-    """The Sqrt op.
+    """The square root of each element.
 
     The builder form of `sqrt`. Its `build` takes `x`.
 
@@ -5663,7 +5663,7 @@ class Sqrt(Builder, op="Sqrt"):
 
 
 def sqrt(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Sqrt op.
+    """The square root of each element.
 
     Args:
         x: a tensor of any float or complex.
@@ -5677,7 +5677,7 @@ def sqrt(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact
 
 
 class SqrtGrad(Builder, op="SqrtGrad"):
-    """The SqrtGrad op.
+    """A step of backpropagation through Sqrt.
 
     The builder form of `sqrt_grad`. Its `build` takes `y`, `dy`.
 
@@ -5689,7 +5689,7 @@ class SqrtGrad(Builder, op="SqrtGrad"):
 
 
 def sqrt_grad(y: In[Inexact, _complex], dy: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The SqrtGrad op.
+    """A step of backpropagation through Sqrt.
 
     Args:
         y: a tensor of any float or complex.
@@ -5704,7 +5704,7 @@ def sqrt_grad(y: In[Inexact, _complex], dy: In[Inexact, _complex], *, name: str 
 
 
 class Square(Builder, op="Square"):
-    """The Square op.
+    """`x * x`.
 
     The builder form of `square`. Its `build` takes `x`.
 
@@ -5716,7 +5716,7 @@ class Square(Builder, op="Square"):
 
 
 def square(x: In[Number, _complex], *, name: str | None = None) -> Tensor[Number]:
-    """The Square op.
+    """`x * x`.
 
     Args:
         x: a tensor of any number.
@@ -5730,7 +5730,7 @@ def square(x: In[Number, _complex], *, name: str | None = None) -> Tensor[Number
 
 
 class SquaredDifference(Builder, op="SquaredDifference"):
-    """The SquaredDifference op.
+    """`(x - y) ** 2`, with broadcasting.
 
     The builder form of `squared_difference`. Its `build` takes `x`, `y`.
 
@@ -5756,7 +5756,7 @@ def squared_difference(
     x: In[InexactOrInt32OrInt64, int], y: In[InexactOrInt32OrInt64, int], *, name: str | None = None,
 ) -> Tensor[InexactOrInt32OrInt64]: ...
 def squared_difference(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The SquaredDifference op.
+    """`(x - y) ** 2`, with broadcasting.
 
     Args:
         x: a tensor of any float or complex, int32 or int64.
@@ -5771,7 +5771,7 @@ def squared_difference(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class Sub(Builder, op="Sub"):
-    """The Sub op.
+    """`x - y`, with broadcasting.
 
     The builder form of `sub`. Its `build` takes `x`, `y`.
 
@@ -5791,7 +5791,7 @@ def sub(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str | None 
 @overload
 def sub(x: In[Number, int], y: In[Number, int], *, name: str | None = None) -> Tensor[Number]: ...
 def sub(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The Sub op.
+    """`x - y`, with broadcasting.
 
     Args:
         x: a tensor of any number.
@@ -5806,7 +5806,7 @@ def sub(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class Sum(Builder, op="Sum"):
-    """The Sum op.
+    """The sum along the given axes.
 
     The builder form of `sum`. Its `build` takes `input`, `reduction_indices`.
 
@@ -5832,7 +5832,7 @@ def sum(
     keep_dims: bool = False,
     name: str | None = None,
 ) -> Tensor[NumberOrQuantized]:
-    """The Sum op.
+    """The sum along the given axes.
 
     Args:
         input: a tensor of any number or any quantized type.
@@ -5848,7 +5848,7 @@ def sum(
 
 
 class Tan(Builder, op="Tan"):
-    """The Tan op.
+    """The tangent of each element, an angle in radians.
 
     The builder form of `tan`. Its `build` takes `x`.
 
@@ -5860,7 +5860,7 @@ class Tan(Builder, op="Tan"):
 
 
 def tan(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Tan op.
+    """The tangent of each element, an angle in radians.
 
     Args:
         x: a tensor of any float or complex.
@@ -5874,7 +5874,7 @@ def tan(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]
 
 
 class Tanh(Builder, op="Tanh"):
-    """The Tanh op.
+    """The hyperbolic tangent of each element.
 
     The builder form of `tanh`. Its `build` takes `x`.
 
@@ -5886,7 +5886,7 @@ class Tanh(Builder, op="Tanh"):
 
 
 def tanh(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Tanh op.
+    """The hyperbolic tangent of each element.
 
     Args:
         x: a tensor of any float or complex.
@@ -5900,7 +5900,7 @@ def tanh(x: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact
 
 
 class TanhGrad(Builder, op="TanhGrad"):
-    """The TanhGrad op.
+    """A step of backpropagation through Tanh.
 
     The builder form of `tanh_grad`. Its `build` takes `y`, `dy`.
 
@@ -5912,7 +5912,7 @@ class TanhGrad(Builder, op="TanhGrad"):
 
 
 def tanh_grad(y: In[Inexact, _complex], dy: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The TanhGrad op.
+    """A step of backpropagation through Tanh.
 
     Args:
         y: a tensor of any float or complex.
@@ -5927,7 +5927,7 @@ def tanh_grad(y: In[Inexact, _complex], dy: In[Inexact, _complex], *, name: str 
 
 
 class TruncateDiv(Builder, op="TruncateDiv"):
-    """The TruncateDiv op.
+    """`x / y` rounded toward zero, with broadcasting.
 
     The builder form of `truncate_div`. Its `build` takes `x`, `y`.
 
@@ -5947,7 +5947,7 @@ def truncate_div(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: st
 @overload
 def truncate_div(x: In[Number, int], y: In[Number, int], *, name: str | None = None) -> Tensor[Number]: ...
 def truncate_div(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The TruncateDiv op.
+    """`x / y` rounded toward zero, with broadcasting.
 
     Args:
         x: a tensor of any number.
@@ -5962,7 +5962,7 @@ def truncate_div(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class TruncateMod(Builder, op="TruncateMod"):
-    """The TruncateMod op.
+    """The remainder of `x / y` with the sign of `x`.
 
     The builder form of `truncate_mod`. Its `build` takes `x`, `y`.
 
@@ -5986,7 +5986,7 @@ def truncate_mod(
     x: In[FloatingOrInt32OrInt64, int], y: In[FloatingOrInt32OrInt64, int], *, name: str | None = None,
 ) -> Tensor[FloatingOrInt32OrInt64]: ...
 def truncate_mod(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
-    """The TruncateMod op.
+    """The remainder of `x / y` with the sign of `x`.
 
     Args:
         x: a tensor of any float, int32 or int64.
@@ -6001,7 +6001,7 @@ def truncate_mod(x: _Any, y: _Any, *, name: str | None = None) -> _Any:
 
 
 class UnsortedSegmentMax(Builder, op="UnsortedSegmentMax"):
-    """The UnsortedSegmentMax op.
+    """The largest value over the rows of each segment, for ids in any order.
 
     The builder form of `unsorted_segment_max`. Its `build` takes `data`, `segment_ids`, `num_segments`.
 
@@ -6024,7 +6024,7 @@ def unsorted_segment_max(
     *,
     name: str | None = None,
 ) -> Tensor[FloatingOrInteger]:
-    """The UnsortedSegmentMax op.
+    """The largest value over the rows of each segment, for ids in any order.
 
     Args:
         data: a tensor of any float or any integer.
@@ -6040,7 +6040,7 @@ def unsorted_segment_max(
 
 
 class UnsortedSegmentMin(Builder, op="UnsortedSegmentMin"):
-    """The UnsortedSegmentMin op.
+    """The smallest value over the rows of each segment, for ids in any order.
 
     The builder form of `unsorted_segment_min`. Its `build` takes `data`, `segment_ids`, `num_segments`.
 
@@ -6063,7 +6063,7 @@ def unsorted_segment_min(
     *,
     name: str | None = None,
 ) -> Tensor[FloatingOrInteger]:
-    """The UnsortedSegmentMin op.
+    """The smallest value over the rows of each segment, for ids in any order.
 
     Args:
         data: a tensor of any float or any integer.
@@ -6079,7 +6079,7 @@ def unsorted_segment_min(
 
 
 class UnsortedSegmentProd(Builder, op="UnsortedSegmentProd"):
-    """The UnsortedSegmentProd op.
+    """The product over the rows of each segment, for ids in any order.
 
     The builder form of `unsorted_segment_prod`. Its `build` takes `data`, `segment_ids`, `num_segments`.
 
@@ -6102,7 +6102,7 @@ def unsorted_segment_prod(
     *,
     name: str | None = None,
 ) -> Tensor[NumberOrQuantized]:
-    """The UnsortedSegmentProd op.
+    """The product over the rows of each segment, for ids in any order.
 
     Args:
         data: a tensor of any number or any quantized type.
@@ -6118,7 +6118,7 @@ def unsorted_segment_prod(
 
 
 class UnsortedSegmentSum(Builder, op="UnsortedSegmentSum"):
-    """The UnsortedSegmentSum op.
+    """The sum over the rows of each segment, for ids in any order.
 
     The builder form of `unsorted_segment_sum`. Its `build` takes `data`, `segment_ids`, `num_segments`.
 
@@ -6141,7 +6141,7 @@ def unsorted_segment_sum(
     *,
     name: str | None = None,
 ) -> Tensor[NumberOrQuantized]:
-    """The UnsortedSegmentSum op.
+    """The sum over the rows of each segment, for ids in any order.
 
     Args:
         data: a tensor of any number or any quantized type.
@@ -6157,7 +6157,7 @@ def unsorted_segment_sum(
 
 
 class Xdivy(Builder, op="Xdivy"):
-    """The Xdivy op.
+    """`x / y`, or 0 where `x` is 0.
 
     The builder form of `xdivy`. Its `build` takes `x`, `y`.
 
@@ -6169,7 +6169,7 @@ class Xdivy(Builder, op="Xdivy"):
 
 
 def xdivy(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Xdivy op.
+    """`x / y`, or 0 where `x` is 0.
 
     Args:
         x: a tensor of any float or complex.
@@ -6184,7 +6184,7 @@ def xdivy(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str | Non
 
 
 class Xlog1py(Builder, op="Xlog1py"):
-    """The Xlog1py op.
+    """`x * log1p(y)`, or 0 where `x` is 0.
 
     The builder form of `xlog1py`. Its `build` takes `x`, `y`.
 
@@ -6196,7 +6196,7 @@ class Xlog1py(Builder, op="Xlog1py"):
 
 
 def xlog1py(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Xlog1py op.
+    """`x * log1p(y)`, or 0 where `x` is 0.
 
     Args:
         x: a tensor of any float or complex.
@@ -6211,7 +6211,7 @@ def xlog1py(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str | N
 
 
 class Xlogy(Builder, op="Xlogy"):
-    """The Xlogy op.
+    """`x * log(y)`, or 0 where `x` is 0.
 
     The builder form of `xlogy`. Its `build` takes `x`, `y`.
 
@@ -6223,7 +6223,7 @@ class Xlogy(Builder, op="Xlogy"):
 
 
 def xlogy(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str | None = None) -> Tensor[Inexact]:
-    """The Xlogy op.
+    """`x * log(y)`, or 0 where `x` is 0.
 
     Args:
         x: a tensor of any float or complex.
@@ -6238,7 +6238,7 @@ def xlogy(x: In[Inexact, _complex], y: In[Inexact, _complex], *, name: str | Non
 
 
 class Zeta(Builder, op="Zeta"):
-    """The Zeta op.
+    """The Hurwitz zeta function.
 
     The builder form of `zeta`. Its `build` takes `x`, `q`.
 
@@ -6252,7 +6252,7 @@ class Zeta(Builder, op="Zeta"):
 def zeta(
     x: In[Float32OrFloat64, float], q: In[Float32OrFloat64, float], *, name: str | None = None,
 ) -> Tensor[Float32OrFloat64]:
-    """The Zeta op.
+    """The Hurwitz zeta function.
 
     Args:
         x: a tensor of float32 or float64.

@@ -36,7 +36,7 @@ class NcclAllReduce(Builder, op="NcclAllReduce"):
     The builder form of `nccl_all_reduce`. Its `build` takes `input`.
 
     Args:
-        reduction: a string from 'min', 'max', 'prod', 'sum'.
+        reduction: a string: "min" or "max" or "prod" or "sum".
         num_devices: an integer.
         shared_name: a string.
 
@@ -66,7 +66,7 @@ def nccl_all_reduce(
 
     Args:
         input: a tensor of float16, float32, float64, int32 or int64.
-        reduction: a string from 'min', 'max', 'prod', 'sum'.
+        reduction: a string: "min" or "max" or "prod" or "sum".
         num_devices: an integer.
         shared_name: a string.
 
@@ -126,7 +126,7 @@ class NcclReduce(Builder, op="NcclReduce"):
     The builder form of `nccl_reduce`. Its `build` takes `input`.
 
     Args:
-        reduction: a string from 'min', 'max', 'prod', 'sum'.
+        reduction: a string: "min" or "max" or "prod" or "sum".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/NcclReduce
     """
@@ -176,7 +176,7 @@ def nccl_reduce(input: Any, *, reduction: Literal["min", "max", "prod", "sum"], 
 
     Args:
         input: 1 or more tensors of float16, float32, float64, int32 or int64.
-        reduction: a string from 'min', 'max', 'prod', 'sum'.
+        reduction: a string: "min" or "max" or "prod" or "sum".
 
     Returns:
         data: a tensor with the dtype of `input`.

@@ -237,15 +237,15 @@ def approx_top_k(
 
 
 class AvgPool(Builder, op="AvgPool"):
-    """The AvgPool op.
+    """The mean of each window of a batch of images.
 
     The builder form of `avg_pool`. Its `build` takes `value`.
 
     Args:
         ksize: 4 or more integers.
         strides: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPool
     """
@@ -273,14 +273,14 @@ def avg_pool(
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The AvgPool op.
+    """The mean of each window of a batch of images.
 
     Args:
         value: a tensor of any float.
         ksize: 4 or more integers.
         strides: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     Returns:
         output: a tensor with the dtype of `value`.
@@ -293,15 +293,15 @@ def avg_pool(
 
 
 class AvgPool3D(Builder, op="AvgPool3D"):
-    """The AvgPool3D op.
+    """The mean of each window of a batch of volumes.
 
     The builder form of `avg_pool3d`. Its `build` takes `input`.
 
     Args:
         ksize: 5 or more integers.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPool3D
     """
@@ -329,14 +329,14 @@ def avg_pool3d(
     data_format: Literal["NDHWC", "NCDHW"] = "NDHWC",
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The AvgPool3D op.
+    """The mean of each window of a batch of volumes.
 
     Args:
         input: a tensor of any float.
         ksize: 5 or more integers.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
 
     Returns:
         output: a tensor with the dtype of `input`.
@@ -352,15 +352,15 @@ def avg_pool3d(
 
 
 class AvgPool3DGrad(Builder, op="AvgPool3DGrad"):
-    """The AvgPool3DGrad op.
+    """A step of backpropagation through AvgPool3D.
 
     The builder form of `avg_pool3d_grad`. Its `build` takes `orig_input_shape`, `grad`.
 
     Args:
         ksize: 5 or more integers.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPool3DGrad
     """
@@ -389,15 +389,15 @@ def avg_pool3d_grad(
     data_format: Literal["NDHWC", "NCDHW"] = "NDHWC",
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The AvgPool3DGrad op.
+    """A step of backpropagation through AvgPool3D.
 
     Args:
         orig_input_shape: a tensor of int32.
         grad: a tensor of any float.
         ksize: 5 or more integers.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
 
     Returns:
         output: a tensor with the dtype of `grad`.
@@ -413,15 +413,15 @@ def avg_pool3d_grad(
 
 
 class AvgPoolGrad(Builder, op="AvgPoolGrad"):
-    """The AvgPoolGrad op.
+    """A step of backpropagation through AvgPool.
 
     The builder form of `avg_pool_grad`. Its `build` takes `orig_input_shape`, `grad`.
 
     Args:
         ksize: 4 or more integers.
         strides: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/AvgPoolGrad
     """
@@ -450,15 +450,15 @@ def avg_pool_grad(
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The AvgPoolGrad op.
+    """A step of backpropagation through AvgPool.
 
     Args:
         orig_input_shape: a tensor of int32.
         grad: a tensor of any float.
         ksize: 4 or more integers.
         strides: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     Returns:
         output: a tensor with the dtype of `grad`.
@@ -671,12 +671,12 @@ def batch_norm_with_global_normalization_grad(
 
 
 class BiasAdd(Builder, op="BiasAdd"):
-    """The BiasAdd op.
+    """Adds a vector along the channel axis.
 
     The builder form of `bias_add`. Its `build` takes `value`, `bias`.
 
     Args:
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BiasAdd
     """
@@ -705,12 +705,12 @@ def bias_add(
     data_format: Literal["NHWC", "NCHW"] = "NHWC", name: str | None = None,
 ) -> Tensor[NumberOrQuantized]: ...
 def bias_add(value: Any, bias: Any, *, data_format: Literal["NHWC", "NCHW"] = "NHWC", name: str | None = None) -> Any:
-    """The BiasAdd op.
+    """Adds a vector along the channel axis.
 
     Args:
         value: a tensor of any number or any quantized type.
         bias: a tensor with the dtype of `value`.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     Returns:
         output: a tensor with the dtype of `value`.
@@ -721,12 +721,12 @@ def bias_add(value: Any, bias: Any, *, data_format: Literal["NHWC", "NCHW"] = "N
 
 
 class BiasAddGrad(Builder, op="BiasAddGrad"):
-    """The BiasAddGrad op.
+    """A step of backpropagation through BiasAdd.
 
     The builder form of `bias_add_grad`. Its `build` takes `out_backprop`.
 
     Args:
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/BiasAddGrad
     """
@@ -744,11 +744,11 @@ def bias_add_grad(
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
     name: str | None = None,
 ) -> Tensor[NumberOrQuantized]:
-    """The BiasAddGrad op.
+    """A step of backpropagation through BiasAdd.
 
     Args:
         out_backprop: a tensor of any number or any quantized type.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     Returns:
         output: a tensor with the dtype of `out_backprop`.
@@ -759,7 +759,7 @@ def bias_add_grad(
 
 
 class BiasAddV1(Builder, op="BiasAddV1"):
-    """The BiasAddV1 op.
+    """Adds a vector along the channel axis.
 
     The builder form of `bias_add_v1`. Its `build` takes `value`, `bias`.
 
@@ -785,7 +785,7 @@ def bias_add_v1(
     value: In[NumberOrQuantized, int], bias: In[NumberOrQuantized, int], *, name: str | None = None,
 ) -> Tensor[NumberOrQuantized]: ...
 def bias_add_v1(value: Any, bias: Any, *, name: str | None = None) -> Any:
-    """The BiasAddV1 op.
+    """Adds a vector along the channel axis.
 
     Args:
         value: a tensor of any number or any quantized type.
@@ -800,15 +800,15 @@ def bias_add_v1(value: Any, bias: Any, *, name: str | None = None) -> Any:
 
 
 class Conv(Builder, op="Conv"):
-    """The Conv op.
+    """Slides filters over any number of spatial axes.
 
     The builder form of `conv`. Its `build` takes `input`, `filter`.
 
     Args:
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'CHANNELS_FIRST', 'CHANNELS_LAST'; default "CHANNELS_LAST".
+        data_format: a string: "CHANNELS_FIRST" or "CHANNELS_LAST"; default "CHANNELS_LAST".
         dilations: a list of integers; default ().
         batch_dims: an integer; default 1.
         groups: an integer; default 1.
@@ -869,15 +869,15 @@ def conv(
     groups: SupportsIndex = 1,
     name: str | None = None,
 ) -> Any:
-    """The Conv op.
+    """Slides filters over any number of spatial axes.
 
     Args:
         input: a tensor of any float or int32.
         filter: a tensor with the dtype of `input`.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'CHANNELS_FIRST', 'CHANNELS_LAST'; default "CHANNELS_LAST".
+        data_format: a string: "CHANNELS_FIRST" or "CHANNELS_LAST"; default "CHANNELS_LAST".
         dilations: a list of integers; default ().
         batch_dims: an integer; default 1.
         groups: an integer; default 1.
@@ -899,16 +899,16 @@ def conv(
 
 
 class Conv2D(Builder, op="Conv2D"):
-    """The Conv2D op.
+    """Slides filters of shape [height, width, in, out] over a batch of images.
 
     The builder form of `conv2d`. Its `build` takes `input`, `filter`.
 
     Args:
         strides: a list of integers.
         use_cudnn_on_gpu: a bool; default True.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2D
@@ -965,16 +965,16 @@ def conv2d(
     dilations: Sequence[SupportsIndex] = (1, 1, 1, 1),
     name: str | None = None,
 ) -> Any:
-    """The Conv2D op.
+    """Slides filters of shape [height, width, in, out] over a batch of images.
 
     Args:
         input: a tensor of any float or int32.
         filter: a tensor with the dtype of `input`.
         strides: a list of integers.
         use_cudnn_on_gpu: a bool; default True.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     Returns:
@@ -994,16 +994,16 @@ def conv2d(
 
 
 class Conv2DBackpropFilter(Builder, op="Conv2DBackpropFilter"):
-    """The Conv2DBackpropFilter op.
+    """The gradient of Conv2D for its filter.
 
     The builder form of `conv2d_backprop_filter`. Its `build` takes `input`, `filter_sizes`, `out_backprop`.
 
     Args:
         strides: a list of integers.
         use_cudnn_on_gpu: a bool; default True.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropFilter
@@ -1045,7 +1045,7 @@ def conv2d_backprop_filter(
     dilations: Sequence[SupportsIndex] = (1, 1, 1, 1),
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The Conv2DBackpropFilter op.
+    """The gradient of Conv2D for its filter.
 
     Args:
         input: a tensor of any float.
@@ -1053,9 +1053,9 @@ def conv2d_backprop_filter(
         out_backprop: a tensor with the dtype of `input`.
         strides: a list of integers.
         use_cudnn_on_gpu: a bool; default True.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     Returns:
@@ -1082,9 +1082,9 @@ class Conv2DBackpropFilterV2(Builder, op="Conv2DBackpropFilterV2"):
     Args:
         strides: a list of integers.
         use_cudnn_on_gpu: a bool; default True.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropFilterV2
@@ -1134,9 +1134,9 @@ def conv2d_backprop_filter_v2(
         out_backprop: a tensor with the dtype of `input`.
         strides: a list of integers.
         use_cudnn_on_gpu: a bool; default True.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     Returns:
@@ -1156,16 +1156,16 @@ def conv2d_backprop_filter_v2(
 
 
 class Conv2DBackpropInput(Builder, op="Conv2DBackpropInput"):
-    """The Conv2DBackpropInput op.
+    """The gradient of Conv2D for its input, which is also the transposed convolution.
 
     The builder form of `conv2d_backprop_input`. Its `build` takes `input_sizes`, `filter`, `out_backprop`.
 
     Args:
         strides: a list of integers.
         use_cudnn_on_gpu: a bool; default True.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropInput
@@ -1228,7 +1228,7 @@ def conv2d_backprop_input(
     dilations: Sequence[SupportsIndex] = (1, 1, 1, 1),
     name: str | None = None,
 ) -> Any:
-    """The Conv2DBackpropInput op.
+    """The gradient of Conv2D for its input, which is also the transposed convolution.
 
     Args:
         input_sizes: a tensor of int32.
@@ -1236,9 +1236,9 @@ def conv2d_backprop_input(
         out_backprop: a tensor with the dtype of `filter`.
         strides: a list of integers.
         use_cudnn_on_gpu: a bool; default True.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     Returns:
@@ -1265,9 +1265,9 @@ class Conv2DBackpropInputV2(Builder, op="Conv2DBackpropInputV2"):
     Args:
         strides: a list of integers.
         use_cudnn_on_gpu: a bool; default True.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv2DBackpropInputV2
@@ -1337,9 +1337,9 @@ def conv2d_backprop_input_v2(
         out_backprop: a tensor with the dtype of `input`.
         strides: a list of integers.
         use_cudnn_on_gpu: a bool; default True.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     Returns:
@@ -1359,14 +1359,14 @@ def conv2d_backprop_input_v2(
 
 
 class Conv3D(Builder, op="Conv3D"):
-    """The Conv3D op.
+    """Slides filters of shape [depth, height, width, in, out] over a batch of volumes.
 
     The builder form of `conv3d`. Its `build` takes `input`, `filter`.
 
     Args:
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
         dilations: a list of integers; default (1, 1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3D
@@ -1396,14 +1396,14 @@ def conv3d(
     dilations: Sequence[SupportsIndex] = (1, 1, 1, 1, 1),
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The Conv3D op.
+    """Slides filters of shape [depth, height, width, in, out] over a batch of volumes.
 
     Args:
         input: a tensor of any float.
         filter: a tensor with the dtype of `input`.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
         dilations: a list of integers; default (1, 1, 1, 1, 1).
 
     Returns:
@@ -1429,7 +1429,7 @@ class Conv3DBackpropFilter(Builder, op="Conv3DBackpropFilter"):
 
     Args:
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropFilter
@@ -1473,7 +1473,7 @@ def conv3d_backprop_filter(
         filter: a tensor with the dtype of `input`.
         out_backprop: a tensor with the dtype of `input`.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1, 1).
 
     Returns:
@@ -1490,14 +1490,14 @@ def conv3d_backprop_filter(
 
 
 class Conv3DBackpropFilterV2(Builder, op="Conv3DBackpropFilterV2"):
-    """The Conv3DBackpropFilterV2 op.
+    """The gradient of Conv3D for its filter.
 
     The builder form of `conv3d_backprop_filter_v2`. Its `build` takes `input`, `filter_sizes`, `out_backprop`.
 
     Args:
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
         dilations: a list of integers; default (1, 1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropFilterV2
@@ -1530,15 +1530,15 @@ def conv3d_backprop_filter_v2(
     dilations: Sequence[SupportsIndex] = (1, 1, 1, 1, 1),
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The Conv3DBackpropFilterV2 op.
+    """The gradient of Conv3D for its filter.
 
     Args:
         input: a tensor of any float.
         filter_sizes: a tensor of int32.
         out_backprop: a tensor with the dtype of `input`.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
         dilations: a list of integers; default (1, 1, 1, 1, 1).
 
     Returns:
@@ -1564,7 +1564,7 @@ class Conv3DBackpropInput(Builder, op="Conv3DBackpropInput"):
 
     Args:
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropInput
@@ -1608,7 +1608,7 @@ def conv3d_backprop_input(
         filter: a tensor with the dtype of `input`.
         out_backprop: a tensor with the dtype of `input`.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1, 1).
 
     Returns:
@@ -1625,14 +1625,14 @@ def conv3d_backprop_input(
 
 
 class Conv3DBackpropInputV2(Builder, op="Conv3DBackpropInputV2"):
-    """The Conv3DBackpropInputV2 op.
+    """The gradient of Conv3D for its input, which is also the transposed convolution.
 
     The builder form of `conv3d_backprop_input_v2`. Its `build` takes `input_sizes`, `filter`, `out_backprop`.
 
     Args:
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
         dilations: a list of integers; default (1, 1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Conv3DBackpropInputV2
@@ -1665,15 +1665,15 @@ def conv3d_backprop_input_v2(
     dilations: Sequence[SupportsIndex] = (1, 1, 1, 1, 1),
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The Conv3DBackpropInputV2 op.
+    """The gradient of Conv3D for its input, which is also the transposed convolution.
 
     Args:
         input_sizes: a tensor of int32 or int64.
         filter: a tensor of any float.
         out_backprop: a tensor with the dtype of `filter`.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
         dilations: a list of integers; default (1, 1, 1, 1, 1).
 
     Returns:
@@ -1772,15 +1772,15 @@ def data_format_vec_permute(
 
 
 class DepthwiseConv2dNative(Builder, op="DepthwiseConv2dNative"):
-    """The DepthwiseConv2dNative op.
+    """Slides filters over each channel of a batch of images separately.
 
     The builder form of `depthwise_conv2d_native`. Its `build` takes `input`, `filter`.
 
     Args:
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthwiseConv2dNative
@@ -1817,15 +1817,15 @@ def depthwise_conv2d_native(
     dilations: Sequence[SupportsIndex] = (1, 1, 1, 1),
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The DepthwiseConv2dNative op.
+    """Slides filters over each channel of a batch of images separately.
 
     Args:
         input: a tensor of any float.
         filter: a tensor with the dtype of `input`.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     Returns:
@@ -1845,16 +1845,16 @@ def depthwise_conv2d_native(
 
 
 class DepthwiseConv2dNativeBackpropFilter(Builder, op="DepthwiseConv2dNativeBackpropFilter"):
-    """The DepthwiseConv2dNativeBackpropFilter op.
+    """The gradient of DepthwiseConv2dNative for its filter.
 
     The builder form of `depthwise_conv2d_native_backprop_filter`. Its `build` takes `input`, `filter_sizes`,
     `out_backprop`.
 
     Args:
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthwiseConv2dNativeBackpropFilter
@@ -1894,16 +1894,16 @@ def depthwise_conv2d_native_backprop_filter(
     dilations: Sequence[SupportsIndex] = (1, 1, 1, 1),
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The DepthwiseConv2dNativeBackpropFilter op.
+    """The gradient of DepthwiseConv2dNative for its filter.
 
     Args:
         input: a tensor of any float.
         filter_sizes: a tensor of int32.
         out_backprop: a tensor with the dtype of `input`.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     Returns:
@@ -1923,16 +1923,16 @@ def depthwise_conv2d_native_backprop_filter(
 
 
 class DepthwiseConv2dNativeBackpropInput(Builder, op="DepthwiseConv2dNativeBackpropInput"):
-    """The DepthwiseConv2dNativeBackpropInput op.
+    """The gradient of DepthwiseConv2dNative for its input.
 
     The builder form of `depthwise_conv2d_native_backprop_input`. Its `build` takes `input_sizes`, `filter`,
     `out_backprop`.
 
     Args:
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/DepthwiseConv2dNativeBackpropInput
@@ -1972,16 +1972,16 @@ def depthwise_conv2d_native_backprop_input(
     dilations: Sequence[SupportsIndex] = (1, 1, 1, 1),
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The DepthwiseConv2dNativeBackpropInput op.
+    """The gradient of DepthwiseConv2dNative for its input.
 
     Args:
         input_sizes: a tensor of int32.
         filter: a tensor of any float.
         out_backprop: a tensor with the dtype of `filter`.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     Returns:
@@ -2001,14 +2001,14 @@ def depthwise_conv2d_native_backprop_input(
 
 
 class Dilation2D(Builder, op="Dilation2D"):
-    """The Dilation2D op.
+    """The largest sum of image and filter values in each window.
 
     The builder form of `dilation2d`. Its `build` takes `input`, `filter`.
 
     Args:
         strides: 4 or more integers.
         rates: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dilation2D
     """
@@ -2047,14 +2047,14 @@ def dilation2d(
     padding: Literal["SAME", "VALID"],
     name: str | None = None,
 ) -> Any:
-    """The Dilation2D op.
+    """The largest sum of image and filter values in each window.
 
     Args:
         input: a tensor of any float or any integer.
         filter: a tensor with the dtype of `input`.
         strides: 4 or more integers.
         rates: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     Returns:
         output: a tensor with the dtype of `input`.
@@ -2072,7 +2072,7 @@ class Dilation2DBackpropFilter(Builder, op="Dilation2DBackpropFilter"):
     Args:
         strides: 4 or more integers.
         rates: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dilation2DBackpropFilter
     """
@@ -2125,7 +2125,7 @@ def dilation2d_backprop_filter(
         out_backprop: a tensor with the dtype of `input`.
         strides: 4 or more integers.
         rates: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     Returns:
         filter_backprop: a tensor with the dtype of `input`.
@@ -2148,7 +2148,7 @@ class Dilation2DBackpropInput(Builder, op="Dilation2DBackpropInput"):
     Args:
         strides: 4 or more integers.
         rates: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Dilation2DBackpropInput
     """
@@ -2201,7 +2201,7 @@ def dilation2d_backprop_input(
         out_backprop: a tensor with the dtype of `input`.
         strides: 4 or more integers.
         rates: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     Returns:
         in_backprop: a tensor with the dtype of `input`.
@@ -2217,7 +2217,7 @@ def dilation2d_backprop_input(
 
 
 class Elu(Builder, op="Elu"):
-    """The Elu op.
+    """`x` where it is positive, and `exp(x) - 1` elsewhere.
 
     The builder form of `elu`. Its `build` takes `features`.
 
@@ -2229,7 +2229,7 @@ class Elu(Builder, op="Elu"):
 
 
 def elu(features: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Elu op.
+    """`x` where it is positive, and `exp(x) - 1` elsewhere.
 
     Args:
         features: a tensor of any float.
@@ -2243,7 +2243,7 @@ def elu(features: In[Floating, float], *, name: str | None = None) -> Tensor[Flo
 
 
 class EluGrad(Builder, op="EluGrad"):
-    """The EluGrad op.
+    """A step of backpropagation through Elu.
 
     The builder form of `elu_grad`. Its `build` takes `gradients`, `outputs`.
 
@@ -2257,7 +2257,7 @@ class EluGrad(Builder, op="EluGrad"):
 def elu_grad(
     gradients: In[Floating, float], outputs: In[Floating, float], *, name: str | None = None,
 ) -> Tensor[Floating]:
-    """The EluGrad op.
+    """A step of backpropagation through Elu.
 
     Args:
         gradients: a tensor of any float.
@@ -2635,14 +2635,14 @@ class FusedBatchNormOutputs(
 
 
 class FusedBatchNorm(Builder, op="FusedBatchNorm"):
-    """The FusedBatchNorm op.
+    """Normalizes each channel, by the batch's statistics in training or else by given ones, then scales and shifts it.
 
     The builder form of `fused_batch_norm`. Its `build` takes `x`, `scale`, `offset`, `mean`, `variance`.
 
     Args:
         epsilon: a float; default 0.0001.
         exponential_avg_factor: a float; default 1.0.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         is_training: a bool; default True.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNorm
@@ -2687,7 +2687,7 @@ def fused_batch_norm(
     is_training: bool = True,
     name: str | None = None,
 ) -> FusedBatchNormOutputs[np.float32]:
-    """The FusedBatchNorm op.
+    """Normalizes each channel, by the batch's statistics in training or else by given ones, then scales and shifts it.
 
     Args:
         x: a tensor of float32.
@@ -2697,7 +2697,7 @@ def fused_batch_norm(
         variance: a tensor with the dtype of `x`.
         epsilon: a float; default 0.0001.
         exponential_avg_factor: a float; default 1.0.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         is_training: a bool; default True.
 
     Returns:
@@ -2750,14 +2750,14 @@ class FusedBatchNormGradOutputs(
 
 
 class FusedBatchNormGrad(Builder, op="FusedBatchNormGrad"):
-    """The FusedBatchNormGrad op.
+    """A step of backpropagation through FusedBatchNorm.
 
     The builder form of `fused_batch_norm_grad`. Its `build` takes `y_backprop`, `x`, `scale`, `reserve_space_1`,
     `reserve_space_2`.
 
     Args:
         epsilon: a float; default 0.0001.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         is_training: a bool; default True.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNormGrad
@@ -2791,7 +2791,7 @@ def fused_batch_norm_grad(
     is_training: bool = True,
     name: str | None = None,
 ) -> FusedBatchNormGradOutputs[np.float32]:
-    """The FusedBatchNormGrad op.
+    """A step of backpropagation through FusedBatchNorm.
 
     Args:
         y_backprop: a tensor of float32.
@@ -2800,7 +2800,7 @@ def fused_batch_norm_grad(
         reserve_space_1: a tensor with the dtype of `y_backprop`.
         reserve_space_2: a tensor with the dtype of `y_backprop`.
         epsilon: a float; default 0.0001.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         is_training: a bool; default True.
 
     Returns:
@@ -2850,14 +2850,14 @@ class FusedBatchNormGradV2Outputs(
 
 
 class FusedBatchNormGradV2(Builder, op="FusedBatchNormGradV2"):
-    """The FusedBatchNormGradV2 op.
+    """A step of backpropagation through FusedBatchNormV2.
 
     The builder form of `fused_batch_norm_grad_v2`. Its `build` takes `y_backprop`, `x`, `scale`, `reserve_space_1`,
     `reserve_space_2`.
 
     Args:
         epsilon: a float; default 0.0001.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         is_training: a bool; default True.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNormGradV2
@@ -2891,7 +2891,7 @@ def fused_batch_norm_grad_v2(
     is_training: bool = True,
     name: str | None = None,
 ) -> FusedBatchNormGradV2Outputs[Float16OrBFloat16OrFloat32, np.float32]:
-    """The FusedBatchNormGradV2 op.
+    """A step of backpropagation through FusedBatchNormV2.
 
     Args:
         y_backprop: a tensor of float16, bfloat16 or float32.
@@ -2900,7 +2900,7 @@ def fused_batch_norm_grad_v2(
         reserve_space_1: a tensor of float32.
         reserve_space_2: a tensor with the dtype of `reserve_space_1`.
         epsilon: a float; default 0.0001.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         is_training: a bool; default True.
 
     Returns:
@@ -2950,14 +2950,14 @@ class FusedBatchNormGradV3Outputs(
 
 
 class FusedBatchNormGradV3(Builder, op="FusedBatchNormGradV3"):
-    """The FusedBatchNormGradV3 op.
+    """A step of backpropagation through FusedBatchNormV3.
 
     The builder form of `fused_batch_norm_grad_v3`. Its `build` takes `y_backprop`, `x`, `scale`, `reserve_space_1`,
     `reserve_space_2`, `reserve_space_3`.
 
     Args:
         epsilon: a float; default 0.0001.
-        data_format: a string from 'NHWC', 'NCHW', 'NDHWC', 'NCDHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW" or "NDHWC" or "NCDHW"; default "NHWC".
         is_training: a bool; default True.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNormGradV3
@@ -2999,7 +2999,7 @@ def fused_batch_norm_grad_v3(
     is_training: bool = True,
     name: str | None = None,
 ) -> FusedBatchNormGradV3Outputs[Float16OrBFloat16OrFloat32, np.float32]:
-    """The FusedBatchNormGradV3 op.
+    """A step of backpropagation through FusedBatchNormV3.
 
     Args:
         y_backprop: a tensor of float16, bfloat16 or float32.
@@ -3009,7 +3009,7 @@ def fused_batch_norm_grad_v3(
         reserve_space_2: a tensor with the dtype of `reserve_space_1`.
         reserve_space_3: a tensor with the dtype of `reserve_space_1`.
         epsilon: a float; default 0.0001.
-        data_format: a string from 'NHWC', 'NCHW', 'NDHWC', 'NCDHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW" or "NDHWC" or "NCDHW"; default "NHWC".
         is_training: a bool; default True.
 
     Returns:
@@ -3059,14 +3059,14 @@ class FusedBatchNormV2Outputs(
 
 
 class FusedBatchNormV2(Builder, op="FusedBatchNormV2"):
-    """The FusedBatchNormV2 op.
+    """Normalizes each channel, by the batch's statistics in training or else by given ones, then scales and shifts it.
 
     The builder form of `fused_batch_norm_v2`. Its `build` takes `x`, `scale`, `offset`, `mean`, `variance`.
 
     Args:
         epsilon: a float; default 0.0001.
         exponential_avg_factor: a float; default 1.0.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         is_training: a bool; default True.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNormV2
@@ -3111,7 +3111,7 @@ def fused_batch_norm_v2(
     is_training: bool = True,
     name: str | None = None,
 ) -> FusedBatchNormV2Outputs[Float16OrBFloat16OrFloat32, np.float32]:
-    """The FusedBatchNormV2 op.
+    """Normalizes each channel, by the batch's statistics in training or else by given ones, then scales and shifts it.
 
     Args:
         x: a tensor of float16, bfloat16 or float32.
@@ -3121,7 +3121,7 @@ def fused_batch_norm_v2(
         variance: a tensor with the dtype of `scale`.
         epsilon: a float; default 0.0001.
         exponential_avg_factor: a float; default 1.0.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
         is_training: a bool; default True.
 
     Returns:
@@ -3181,14 +3181,14 @@ class FusedBatchNormV3Outputs(
 
 
 class FusedBatchNormV3(Builder, op="FusedBatchNormV3"):
-    """The FusedBatchNormV3 op.
+    """Normalizes each channel, by the batch's statistics in training or else by given ones, then scales and shifts it.
 
     The builder form of `fused_batch_norm_v3`. Its `build` takes `x`, `scale`, `offset`, `mean`, `variance`.
 
     Args:
         epsilon: a float; default 0.0001.
         exponential_avg_factor: a float; default 1.0.
-        data_format: a string from 'NHWC', 'NCHW', 'NDHWC', 'NCDHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW" or "NDHWC" or "NCDHW"; default "NHWC".
         is_training: a bool; default True.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedBatchNormV3
@@ -3233,7 +3233,7 @@ def fused_batch_norm_v3(
     is_training: bool = True,
     name: str | None = None,
 ) -> FusedBatchNormV3Outputs[Float16OrBFloat16OrFloat32, BFloat16OrFloat32]:
-    """The FusedBatchNormV3 op.
+    """Normalizes each channel, by the batch's statistics in training or else by given ones, then scales and shifts it.
 
     Args:
         x: a tensor of float16, bfloat16 or float32.
@@ -3243,7 +3243,7 @@ def fused_batch_norm_v3(
         variance: a tensor with the dtype of `scale`.
         epsilon: a float; default 0.0001.
         exponential_avg_factor: a float; default 1.0.
-        data_format: a string from 'NHWC', 'NCHW', 'NDHWC', 'NCDHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW" or "NDHWC" or "NCDHW"; default "NHWC".
         is_training: a bool; default True.
 
     Returns:
@@ -3274,9 +3274,9 @@ class FusedPadConv2D(Builder, op="FusedPadConv2D"):
     The builder form of `fused_pad_conv2d`. Its `build` takes `input`, `paddings`, `filter`.
 
     Args:
-        mode: a string from 'REFLECT', 'SYMMETRIC'.
+        mode: a string: "REFLECT" or "SYMMETRIC".
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedPadConv2D
     """
@@ -3312,9 +3312,9 @@ def fused_pad_conv2d(
         input: a tensor of any float.
         paddings: a tensor of int32.
         filter: a tensor with the dtype of `input`.
-        mode: a string from 'REFLECT', 'SYMMETRIC'.
+        mode: a string: "REFLECT" or "SYMMETRIC".
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     Returns:
         output: a tensor with the dtype of `input`.
@@ -3333,9 +3333,9 @@ class FusedResizeAndPadConv2D(Builder, op="FusedResizeAndPadConv2D"):
 
     Args:
         resize_align_corners: a bool; default False.
-        mode: a string from 'REFLECT', 'SYMMETRIC'.
+        mode: a string: "REFLECT" or "SYMMETRIC".
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/FusedResizeAndPadConv2D
     """
@@ -3382,9 +3382,9 @@ def fused_resize_and_pad_conv2d(
         paddings: a tensor of int32.
         filter: a tensor with the dtype of `input`.
         resize_align_corners: a bool; default False.
-        mode: a string from 'REFLECT', 'SYMMETRIC'.
+        mode: a string: "REFLECT" or "SYMMETRIC".
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     Returns:
         output: a tensor with the dtype of `input`.
@@ -3400,7 +3400,7 @@ def fused_resize_and_pad_conv2d(
 
 
 class InTopK(Builder, op="InTopK"):
-    """The InTopK op.
+    """Whether each row's target class is among its `k` best predictions.
 
     The builder form of `in_top_k`. Its `build` takes `predictions`, `targets`.
 
@@ -3424,7 +3424,7 @@ def in_top_k(
     k: SupportsIndex,
     name: str | None = None,
 ) -> Tensor[np.bool_]:
-    """The InTopK op.
+    """Whether each row's target class is among its `k` best predictions.
 
     Args:
         predictions: a tensor of float32.
@@ -3440,7 +3440,7 @@ def in_top_k(
 
 
 class InTopKV2(Builder, op="InTopKV2"):
-    """The InTopKV2 op.
+    """Whether each row's target class is among its `k` best predictions.
 
     The builder form of `in_top_k_v2`. Its `build` takes `predictions`, `targets`, `k`.
 
@@ -3460,7 +3460,7 @@ def in_top_k_v2(
     *,
     name: str | None = None,
 ) -> Tensor[np.bool_]:
-    """The InTopKV2 op.
+    """Whether each row's target class is among its `k` best predictions.
 
     Args:
         predictions: a tensor of float32.
@@ -3530,7 +3530,7 @@ def isotonic_regression(input: Any, *, output_dtype: DType[Any] = np.float32, na
 
 
 class L2Loss(Builder, op="L2Loss"):
-    """The L2Loss op.
+    """`sum(t ** 2) / 2`.
 
     The builder form of `l2_loss`. Its `build` takes `t`.
 
@@ -3542,7 +3542,7 @@ class L2Loss(Builder, op="L2Loss"):
 
 
 def l2_loss(t: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The L2Loss op.
+    """`sum(t ** 2) / 2`.
 
     Args:
         t: a tensor of any float.
@@ -3556,7 +3556,7 @@ def l2_loss(t: In[Floating, float], *, name: str | None = None) -> Tensor[Floati
 
 
 class LRN(Builder, op="LRN"):
-    """The LRN op.
+    """Divides each value by a power of the sum of squares over nearby channels.
 
     The builder form of `lrn`. Its `build` takes `input`.
 
@@ -3587,7 +3587,7 @@ def lrn(
     beta: float = 0.5,
     name: str | None = None,
 ) -> Tensor[Float16OrBFloat16OrFloat32]:
-    """The LRN op.
+    """Divides each value by a power of the sum of squares over nearby channels.
 
     Args:
         input: a tensor of float16, bfloat16 or float32.
@@ -3605,7 +3605,7 @@ def lrn(
 
 
 class LRNGrad(Builder, op="LRNGrad"):
-    """The LRNGrad op.
+    """A step of backpropagation through LRN.
 
     The builder form of `lrn_grad`. Its `build` takes `input_grads`, `input_image`, `output_image`.
 
@@ -3643,7 +3643,7 @@ def lrn_grad(
     beta: float = 0.5,
     name: str | None = None,
 ) -> Tensor[Float16OrBFloat16OrFloat32]:
-    """The LRNGrad op.
+    """A step of backpropagation through LRN.
 
     Args:
         input_grads: a tensor of float16, bfloat16 or float32.
@@ -3668,7 +3668,7 @@ def lrn_grad(
 
 
 class LeakyRelu(Builder, op="LeakyRelu"):
-    """The LeakyRelu op.
+    """`x` where it is positive, and `alpha * x` elsewhere.
 
     The builder form of `leaky_relu`. Its `build` takes `features`.
 
@@ -3686,7 +3686,7 @@ class LeakyRelu(Builder, op="LeakyRelu"):
 
 
 def leaky_relu(features: In[Floating, float], *, alpha: float = 0.2, name: str | None = None) -> Tensor[Floating]:
-    """The LeakyRelu op.
+    """`x` where it is positive, and `alpha * x` elsewhere.
 
     Args:
         features: a tensor of any float.
@@ -3701,7 +3701,7 @@ def leaky_relu(features: In[Floating, float], *, alpha: float = 0.2, name: str |
 
 
 class LeakyReluGrad(Builder, op="LeakyReluGrad"):
-    """The LeakyReluGrad op.
+    """A step of backpropagation through LeakyRelu.
 
     The builder form of `leaky_relu_grad`. Its `build` takes `gradients`, `features`.
 
@@ -3721,7 +3721,7 @@ class LeakyReluGrad(Builder, op="LeakyReluGrad"):
 def leaky_relu_grad(
     gradients: In[Floating, float], features: In[Floating, float], *, alpha: float = 0.2, name: str | None = None,
 ) -> Tensor[Floating]:
-    """The LeakyReluGrad op.
+    """A step of backpropagation through LeakyRelu.
 
     Args:
         gradients: a tensor of any float.
@@ -3737,7 +3737,7 @@ def leaky_relu_grad(
 
 
 class LogSoftmax(Builder, op="LogSoftmax"):
-    """The LogSoftmax op.
+    """The log of the softmax along the last axis.
 
     The builder form of `log_softmax`. Its `build` takes `logits`.
 
@@ -3749,7 +3749,7 @@ class LogSoftmax(Builder, op="LogSoftmax"):
 
 
 def log_softmax(logits: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The LogSoftmax op.
+    """The log of the softmax along the last axis.
 
     Args:
         logits: a tensor of any float.
@@ -3763,16 +3763,16 @@ def log_softmax(logits: In[Floating, float], *, name: str | None = None) -> Tens
 
 
 class MaxPool(Builder, op="MaxPool"):
-    """The MaxPool op.
+    """The largest value in each window of a batch of images.
 
     The builder form of `max_pool`. Its `build` takes `input`.
 
     Args:
         ksize: 4 or more integers.
         strides: 4 or more integers.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW', 'NCHW_VECT_C'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW" or "NCHW_VECT_C"; default "NHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool
     """
@@ -3809,15 +3809,15 @@ def max_pool(
     data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] = "NHWC",
     name: str | None = None,
 ) -> Tensor[FloatingOrSignedOrUInt8OrUInt16OrQInt8]:
-    """The MaxPool op.
+    """The largest value in each window of a batch of images.
 
     Args:
         input: a tensor of any float, any signed integer, uint8, uint16 or qint8.
         ksize: 4 or more integers.
         strides: 4 or more integers.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW', 'NCHW_VECT_C'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW" or "NCHW_VECT_C"; default "NHWC".
 
     Returns:
         output: a tensor with the dtype of `input`.
@@ -3836,15 +3836,15 @@ def max_pool(
 
 
 class MaxPool3D(Builder, op="MaxPool3D"):
-    """The MaxPool3D op.
+    """The largest value in each window of a batch of volumes.
 
     The builder form of `max_pool3d`. Its `build` takes `input`.
 
     Args:
         ksize: 5 or more integers.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool3D
     """
@@ -3872,14 +3872,14 @@ def max_pool3d(
     data_format: Literal["NDHWC", "NCDHW"] = "NDHWC",
     name: str | None = None,
 ) -> Tensor[Float16OrBFloat16OrFloat32]:
-    """The MaxPool3D op.
+    """The largest value in each window of a batch of volumes.
 
     Args:
         input: a tensor of float16, bfloat16 or float32.
         ksize: 5 or more integers.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
 
     Returns:
         output: a tensor with the dtype of `input`.
@@ -3895,15 +3895,15 @@ def max_pool3d(
 
 
 class MaxPool3DGrad(Builder, op="MaxPool3DGrad"):
-    """The MaxPool3DGrad op.
+    """A step of backpropagation through MaxPool3D.
 
     The builder form of `max_pool3d_grad`. Its `build` takes `orig_input`, `orig_output`, `grad`.
 
     Args:
         ksize: 5 or more integers.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool3DGrad
     """
@@ -3938,7 +3938,7 @@ def max_pool3d_grad(
     data_format: Literal["NDHWC", "NCDHW"] = "NDHWC",
     name: str | None = None,
 ) -> Tensor[Float16OrBFloat16OrFloat32_2]:
-    """The MaxPool3DGrad op.
+    """A step of backpropagation through MaxPool3D.
 
     Args:
         orig_input: a tensor of float16, bfloat16 or float32.
@@ -3946,8 +3946,8 @@ def max_pool3d_grad(
         grad: a tensor of float16, bfloat16 or float32.
         ksize: 5 or more integers.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
 
     Returns:
         output: a tensor with the dtype of `grad`.
@@ -3970,8 +3970,8 @@ class MaxPool3DGradGrad(Builder, op="MaxPool3DGradGrad"):
     Args:
         ksize: 5 or more integers.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPool3DGradGrad
     """
@@ -4030,8 +4030,8 @@ def max_pool3d_grad_grad(
         grad: a tensor with the dtype of `orig_input`.
         ksize: 5 or more integers.
         strides: 5 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NDHWC', 'NCDHW'; default "NDHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NDHWC" or "NCDHW"; default "NDHWC".
 
     Returns:
         output: a tensor with the dtype of `orig_input`.
@@ -4047,16 +4047,16 @@ def max_pool3d_grad_grad(
 
 
 class MaxPoolGrad(Builder, op="MaxPoolGrad"):
-    """The MaxPoolGrad op.
+    """A step of backpropagation through MaxPool.
 
     The builder form of `max_pool_grad`. Its `build` takes `orig_input`, `orig_output`, `grad`.
 
     Args:
         ksize: 4 or more integers.
         strides: 4 or more integers.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGrad
     """
@@ -4116,7 +4116,7 @@ def max_pool_grad(
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
     name: str | None = None,
 ) -> Any:
-    """The MaxPoolGrad op.
+    """A step of backpropagation through MaxPool.
 
     Args:
         orig_input: a tensor of any float or any integer.
@@ -4124,9 +4124,9 @@ def max_pool_grad(
         grad: a tensor with the dtype of `orig_input`.
         ksize: 4 or more integers.
         strides: 4 or more integers.
-        padding: a string from 'SAME', 'VALID', 'EXPLICIT'.
+        padding: a string: "SAME" or "VALID" or "EXPLICIT".
         explicit_paddings: a list of integers; default ().
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     Returns:
         output: a tensor with the dtype of `orig_input`.
@@ -4145,15 +4145,15 @@ def max_pool_grad(
 
 
 class MaxPoolGradGrad(Builder, op="MaxPoolGradGrad"):
-    """The MaxPoolGradGrad op.
+    """A step of backpropagation through MaxPoolGrad.
 
     The builder form of `max_pool_grad_grad`. Its `build` takes `orig_input`, `orig_output`, `grad`.
 
     Args:
         ksize: 4 or more integers.
         strides: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradGrad
     """
@@ -4204,7 +4204,7 @@ def max_pool_grad_grad(
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
     name: str | None = None,
 ) -> Any:
-    """The MaxPoolGradGrad op.
+    """A step of backpropagation through MaxPoolGrad.
 
     Args:
         orig_input: a tensor of any float or any integer.
@@ -4212,8 +4212,8 @@ def max_pool_grad_grad(
         grad: a tensor with the dtype of `orig_input`.
         ksize: 4 or more integers.
         strides: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     Returns:
         output: a tensor with the dtype of `orig_input`.
@@ -4229,14 +4229,14 @@ def max_pool_grad_grad(
 
 
 class MaxPoolGradGradV2(Builder, op="MaxPoolGradGradV2"):
-    """The MaxPoolGradGradV2 op.
+    """A step of backpropagation through MaxPoolGradV2.
 
     The builder form of `max_pool_grad_grad_v2`. Its `build` takes `orig_input`, `orig_output`, `grad`, `ksize`,
     `strides`.
 
     Args:
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradGradV2
     """
@@ -4281,7 +4281,7 @@ def max_pool_grad_grad_v2(
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
     name: str | None = None,
 ) -> Any:
-    """The MaxPoolGradGradV2 op.
+    """A step of backpropagation through MaxPoolGradV2.
 
     Args:
         orig_input: a tensor of any float or any integer.
@@ -4289,8 +4289,8 @@ def max_pool_grad_grad_v2(
         grad: a tensor with the dtype of `orig_input`.
         ksize: a tensor of int32.
         strides: a tensor of int32.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     Returns:
         output: a tensor with the dtype of `orig_input`.
@@ -4313,7 +4313,7 @@ class MaxPoolGradGradWithArgmax(Builder, op="MaxPoolGradGradWithArgmax"):
     Args:
         ksize: 4 or more integers.
         strides: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         include_batch_in_index: a bool; default False.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradGradWithArgmax
@@ -4374,7 +4374,7 @@ def max_pool_grad_grad_with_argmax(
         argmax: a tensor of int32 or int64.
         ksize: 4 or more integers.
         strides: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         include_batch_in_index: a bool; default False.
 
     Returns:
@@ -4391,14 +4391,14 @@ def max_pool_grad_grad_with_argmax(
 
 
 class MaxPoolGradV2(Builder, op="MaxPoolGradV2"):
-    """The MaxPoolGradV2 op.
+    """A step of backpropagation through MaxPoolV2.
 
     The builder form of `max_pool_grad_v2`. Its `build` takes `orig_input`, `orig_output`, `grad`, `ksize`,
     `strides`.
 
     Args:
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradV2
     """
@@ -4443,7 +4443,7 @@ def max_pool_grad_v2(
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
     name: str | None = None,
 ) -> Any:
-    """The MaxPoolGradV2 op.
+    """A step of backpropagation through MaxPoolV2.
 
     Args:
         orig_input: a tensor of any float or any integer.
@@ -4451,8 +4451,8 @@ def max_pool_grad_v2(
         grad: a tensor with the dtype of `orig_input`.
         ksize: a tensor of int32.
         strides: a tensor of int32.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NHWC', 'NCHW'; default "NHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NHWC" or "NCHW"; default "NHWC".
 
     Returns:
         output: a tensor with the dtype of `orig_input`.
@@ -4475,7 +4475,7 @@ class MaxPoolGradWithArgmax(Builder, op="MaxPoolGradWithArgmax"):
     Args:
         ksize: 4 or more integers.
         strides: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         include_batch_in_index: a bool; default False.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolGradWithArgmax
@@ -4536,7 +4536,7 @@ def max_pool_grad_with_argmax(
         argmax: a tensor of int32 or int64.
         ksize: 4 or more integers.
         strides: 4 or more integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         include_batch_in_index: a bool; default False.
 
     Returns:
@@ -4553,13 +4553,13 @@ def max_pool_grad_with_argmax(
 
 
 class MaxPoolV2(Builder, op="MaxPoolV2"):
-    """The MaxPoolV2 op.
+    """The largest value in each window of a batch of images.
 
     The builder form of `max_pool_v2`. Its `build` takes `input`, `ksize`, `strides`.
 
     Args:
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NHWC', 'NCHW', 'NCHW_VECT_C'; default "NHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NHWC" or "NCHW" or "NCHW_VECT_C"; default "NHWC".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolV2
     """
@@ -4587,14 +4587,14 @@ def max_pool_v2(
     data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] = "NHWC",
     name: str | None = None,
 ) -> Tensor[FloatingOrSignedOrUInt8OrUInt16OrQInt8]:
-    """The MaxPoolV2 op.
+    """The largest value in each window of a batch of images.
 
     Args:
         input: a tensor of any float, any signed integer, uint8, uint16 or qint8.
         ksize: a tensor of int32.
         strides: a tensor of int32.
-        padding: a string from 'SAME', 'VALID'.
-        data_format: a string from 'NHWC', 'NCHW', 'NCHW_VECT_C'; default "NHWC".
+        padding: a string: "SAME" or "VALID".
+        data_format: a string: "NHWC" or "NCHW" or "NCHW_VECT_C"; default "NHWC".
 
     Returns:
         output: a tensor with the dtype of `input`.
@@ -4617,7 +4617,7 @@ class MaxPoolWithArgmaxOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[AnyDTy
 
 
 class MaxPoolWithArgmax(Builder, Generic[Int32OrInt64DefaultInt64], op="MaxPoolWithArgmax"):
-    """The MaxPoolWithArgmax op.
+    """The largest value in each window of a batch of images, and its flat position.
 
     The builder form of `max_pool_with_argmax`. Its `build` takes `input`.
 
@@ -4625,7 +4625,7 @@ class MaxPoolWithArgmax(Builder, Generic[Int32OrInt64DefaultInt64], op="MaxPoolW
         ksize: 4 or more integers.
         strides: 4 or more integers.
         Targmax: a dtype: int32 or int64; default int64.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         include_batch_in_index: a bool; default False.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/MaxPoolWithArgmax
@@ -4674,14 +4674,14 @@ def max_pool_with_argmax(
     include_batch_in_index: bool = False,
     name: str | None = None,
 ) -> Any:
-    """The MaxPoolWithArgmax op.
+    """The largest value in each window of a batch of images, and its flat position.
 
     Args:
         input: a tensor of any float or any integer.
         ksize: 4 or more integers.
         strides: 4 or more integers.
         Targmax: a dtype: int32 or int64; default int64.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         include_batch_in_index: a bool; default False.
 
     Returns:
@@ -4703,7 +4703,7 @@ def max_pool_with_argmax(
 
 
 class NthElement(Builder, op="NthElement"):
-    """The NthElement op.
+    """The value at position `n` if the last axis were sorted.
 
     The builder form of `nth_element`. Its `build` takes `input`, `n`.
 
@@ -4723,7 +4723,7 @@ class NthElement(Builder, op="NthElement"):
 def nth_element(
     input: In[FloatingOrInteger, float], n: Tensor[np.int32] | Ints, *, reverse: bool = False, name: str | None = None,
 ) -> Tensor[FloatingOrInteger]:
-    """The NthElement op.
+    """The value at position `n` if the last axis were sorted.
 
     Args:
         input: a tensor of any float or any integer.
@@ -4764,7 +4764,7 @@ class QuantizedAvgPool(Builder, op="QuantizedAvgPool"):
     Args:
         ksize: a list of integers.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedAvgPool
     """
@@ -4798,7 +4798,7 @@ def quantized_avg_pool(
         max_input: a tensor of float32.
         ksize: a list of integers.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     Returns:
         output: a tensor with the dtype of `input`.
@@ -5055,7 +5055,7 @@ class QuantizedConv2D(Builder, Generic[QuantizedDefaultQInt32], op="QuantizedCon
     Args:
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2D
@@ -5122,7 +5122,7 @@ def quantized_conv2d(
         max_filter: a tensor of float32.
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     Returns:
@@ -5168,7 +5168,7 @@ class QuantizedConv2DAndRelu(Builder, Generic[QuantizedDefaultQInt32], op="Quant
     Args:
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -5245,7 +5245,7 @@ def quantized_conv2d_and_relu(
         max_filter: a tensor of float32.
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -5297,7 +5297,7 @@ class QuantizedConv2DAndReluAndRequantize(
     Args:
         out_type: a dtype: any quantized type; default quint8.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -5385,7 +5385,7 @@ def quantized_conv2d_and_relu_and_requantize(
         max_freezed_output: a tensor of float32.
         out_type: a dtype: any quantized type; default quint8.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -5435,7 +5435,7 @@ class QuantizedConv2DAndRequantize(Builder, Generic[QuantizedDefaultQInt8], op="
     Args:
         out_type: a dtype: any quantized type; default qint8.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -5523,7 +5523,7 @@ def quantized_conv2d_and_requantize(
         max_freezed_output: a tensor of float32.
         out_type: a dtype: any quantized type; default qint8.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -5573,7 +5573,7 @@ class QuantizedConv2DPerChannel(Builder, Generic[QuantizedDefaultQInt32], op="Qu
     Args:
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedConv2DPerChannel
@@ -5642,7 +5642,7 @@ def quantized_conv2d_per_channel(
         max_filter: a tensor of float32.
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     Returns:
@@ -5688,7 +5688,7 @@ class QuantizedConv2DWithBias(Builder, Generic[QuantizedDefaultQInt32], op="Quan
     Args:
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -5770,7 +5770,7 @@ def quantized_conv2d_with_bias(
         max_filter: a tensor of float32.
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -5820,7 +5820,7 @@ class QuantizedConv2DWithBiasAndRelu(Builder, Generic[QuantizedDefaultQInt32], o
     Args:
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -5902,7 +5902,7 @@ def quantized_conv2d_with_bias_and_relu(
         max_filter: a tensor of float32.
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -5954,7 +5954,7 @@ class QuantizedConv2DWithBiasAndReluAndRequantize(
     Args:
         out_type: a dtype: any quantized type; default quint8.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -6045,7 +6045,7 @@ def quantized_conv2d_with_bias_and_relu_and_requantize(
         max_freezed_output: a tensor of float32.
         out_type: a dtype: any quantized type; default quint8.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -6097,7 +6097,7 @@ class QuantizedConv2DWithBiasAndRequantize(
     Args:
         out_type: a dtype: any quantized type; default qint8.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -6188,7 +6188,7 @@ def quantized_conv2d_with_bias_and_requantize(
         max_freezed_output: a tensor of float32.
         out_type: a dtype: any quantized type; default qint8.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -6241,7 +6241,7 @@ class QuantizedConv2DWithBiasSignedSumAndReluAndRequantize(
     Args:
         out_type: a dtype: any quantized type; default quint8.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -6346,7 +6346,7 @@ def quantized_conv2d_with_bias_signed_sum_and_relu_and_requantize(
         max_summand: a tensor of float32.
         out_type: a dtype: any quantized type; default quint8.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -6401,7 +6401,7 @@ class QuantizedConv2DWithBiasSumAndRelu(
     Args:
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -6488,7 +6488,7 @@ def quantized_conv2d_with_bias_sum_and_relu(
         summand: a tensor of float32.
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -6541,7 +6541,7 @@ class QuantizedConv2DWithBiasSumAndReluAndRequantize(
     Args:
         out_type: a dtype: any quantized type; default quint8.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -6646,7 +6646,7 @@ def quantized_conv2d_with_bias_sum_and_relu_and_requantize(
         max_summand: a tensor of float32.
         out_type: a dtype: any quantized type; default quint8.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -6699,7 +6699,7 @@ class QuantizedDepthwiseConv2D(Builder, Generic[QuantizedDefaultQInt32], op="Qua
     Args:
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedDepthwiseConv2D
@@ -6768,7 +6768,7 @@ def quantized_depthwise_conv2d(
         max_filter: a tensor of float32.
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     Returns:
@@ -6814,7 +6814,7 @@ class QuantizedDepthwiseConv2DWithBias(Builder, Generic[QuantizedDefaultQInt32],
     Args:
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedDepthwiseConv2DWithBias
@@ -6887,7 +6887,7 @@ def quantized_depthwise_conv2d_with_bias(
         max_filter: a tensor of float32.
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
 
     Returns:
@@ -6935,7 +6935,7 @@ class QuantizedDepthwiseConv2DWithBiasAndRelu(
     Args:
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -7018,7 +7018,7 @@ def quantized_depthwise_conv2d_with_bias_and_relu(
         max_filter: a tensor of float32.
         out_type: a dtype: any quantized type; default qint32.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -7071,7 +7071,7 @@ class QuantizedDepthwiseConv2DWithBiasAndReluAndRequantize(
     Args:
         out_type: a dtype: any quantized type; default quint8.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -7162,7 +7162,7 @@ def quantized_depthwise_conv2d_with_bias_and_relu_and_requantize(
         max_freezed_output: a tensor of float32.
         out_type: a dtype: any quantized type; default quint8.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
         dilations: a list of integers; default (1, 1, 1, 1).
         padding_list: a list of integers; default ().
 
@@ -7213,7 +7213,7 @@ class QuantizedMatMulWithBias(Builder, Generic[QuantizedDefaultQInt32], op="Quan
         Toutput: a dtype: any quantized type; default qint32.
         transpose_a: a bool; default False.
         transpose_b: a bool; default False.
-        input_quant_mode: a string from 'MIN_FIRST', 'SCALED'; default "MIN_FIRST".
+        input_quant_mode: a string: "MIN_FIRST" or "SCALED"; default "MIN_FIRST".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMulWithBias
     """
@@ -7288,7 +7288,7 @@ def quantized_mat_mul_with_bias(
         Toutput: a dtype: any quantized type; default qint32.
         transpose_a: a bool; default False.
         transpose_b: a bool; default False.
-        input_quant_mode: a string from 'MIN_FIRST', 'SCALED'; default "MIN_FIRST".
+        input_quant_mode: a string: "MIN_FIRST" or "SCALED"; default "MIN_FIRST".
 
     Returns:
         out: a tensor with the dtype `Toutput`.
@@ -7319,7 +7319,7 @@ class QuantizedMatMulWithBiasAndDequantize(Builder, op="QuantizedMatMulWithBiasA
         Toutput: a dtype: float32.
         transpose_a: a bool; default False.
         transpose_b: a bool; default False.
-        input_quant_mode: a string from 'MIN_FIRST', 'SCALED'; default "MIN_FIRST".
+        input_quant_mode: a string: "MIN_FIRST" or "SCALED"; default "MIN_FIRST".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMulWithBiasAndDequantize
     """
@@ -7386,7 +7386,7 @@ def quantized_mat_mul_with_bias_and_dequantize(
         Toutput: a dtype: float32.
         transpose_a: a bool; default False.
         transpose_b: a bool; default False.
-        input_quant_mode: a string from 'MIN_FIRST', 'SCALED'; default "MIN_FIRST".
+        input_quant_mode: a string: "MIN_FIRST" or "SCALED"; default "MIN_FIRST".
 
     Returns:
         out: a tensor with the dtype `Toutput`.
@@ -7432,7 +7432,7 @@ class QuantizedMatMulWithBiasAndRelu(Builder, Generic[QuantizedDefaultQInt32], o
         Toutput: a dtype: any quantized type; default qint32.
         transpose_a: a bool; default False.
         transpose_b: a bool; default False.
-        input_quant_mode: a string from 'MIN_FIRST', 'SCALED'; default "MIN_FIRST".
+        input_quant_mode: a string: "MIN_FIRST" or "SCALED"; default "MIN_FIRST".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMulWithBiasAndRelu
     """
@@ -7507,7 +7507,7 @@ def quantized_mat_mul_with_bias_and_relu(
         Toutput: a dtype: any quantized type; default qint32.
         transpose_a: a bool; default False.
         transpose_b: a bool; default False.
-        input_quant_mode: a string from 'MIN_FIRST', 'SCALED'; default "MIN_FIRST".
+        input_quant_mode: a string: "MIN_FIRST" or "SCALED"; default "MIN_FIRST".
 
     Returns:
         out: a tensor with the dtype `Toutput`.
@@ -7558,7 +7558,7 @@ class QuantizedMatMulWithBiasAndReluAndRequantize(
         Toutput: a dtype: any quantized type; default quint8.
         transpose_a: a bool; default False.
         transpose_b: a bool; default False.
-        input_quant_mode: a string from 'MIN_FIRST', 'SCALED'; default "MIN_FIRST".
+        input_quant_mode: a string: "MIN_FIRST" or "SCALED"; default "MIN_FIRST".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMulWithBiasAndReluAndRequantize
     """
@@ -7643,7 +7643,7 @@ def quantized_mat_mul_with_bias_and_relu_and_requantize(
         Toutput: a dtype: any quantized type; default quint8.
         transpose_a: a bool; default False.
         transpose_b: a bool; default False.
-        input_quant_mode: a string from 'MIN_FIRST', 'SCALED'; default "MIN_FIRST".
+        input_quant_mode: a string: "MIN_FIRST" or "SCALED"; default "MIN_FIRST".
 
     Returns:
         out: a tensor with the dtype `Toutput`.
@@ -7694,7 +7694,7 @@ class QuantizedMatMulWithBiasAndRequantize(
         Toutput: a dtype: any quantized type; default quint8.
         transpose_a: a bool; default False.
         transpose_b: a bool; default False.
-        input_quant_mode: a string from 'MIN_FIRST', 'SCALED'; default "MIN_FIRST".
+        input_quant_mode: a string: "MIN_FIRST" or "SCALED"; default "MIN_FIRST".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMatMulWithBiasAndRequantize
     """
@@ -7779,7 +7779,7 @@ def quantized_mat_mul_with_bias_and_requantize(
         Toutput: a dtype: any quantized type; default quint8.
         transpose_a: a bool; default False.
         transpose_b: a bool; default False.
-        input_quant_mode: a string from 'MIN_FIRST', 'SCALED'; default "MIN_FIRST".
+        input_quant_mode: a string: "MIN_FIRST" or "SCALED"; default "MIN_FIRST".
 
     Returns:
         out: a tensor with the dtype `Toutput`.
@@ -7826,7 +7826,7 @@ class QuantizedMaxPool(Builder, op="QuantizedMaxPool"):
     Args:
         ksize: a list of integers.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/QuantizedMaxPool
     """
@@ -7860,7 +7860,7 @@ def quantized_max_pool(
         max_input: a tensor of float32.
         ksize: a list of integers.
         strides: a list of integers.
-        padding: a string from 'SAME', 'VALID'.
+        padding: a string: "SAME" or "VALID".
 
     Returns:
         output: a tensor with the dtype of `input`.
@@ -8108,7 +8108,7 @@ def quantized_relu_x(
 
 
 class Relu(Builder, op="Relu"):
-    """The Relu op.
+    """`max(x, 0)`.
 
     The builder form of `relu`. Its `build` takes `features`.
 
@@ -8120,7 +8120,7 @@ class Relu(Builder, op="Relu"):
 
 
 def relu(features: In[FloatingOrIntegerOrQInt8, float], *, name: str | None = None) -> Tensor[FloatingOrIntegerOrQInt8]:
-    """The Relu op.
+    """`max(x, 0)`.
 
     Args:
         features: a tensor of any float, any integer or qint8.
@@ -8134,7 +8134,7 @@ def relu(features: In[FloatingOrIntegerOrQInt8, float], *, name: str | None = No
 
 
 class Relu6(Builder, op="Relu6"):
-    """The Relu6 op.
+    """`min(max(x, 0), 6)`.
 
     The builder form of `relu6`. Its `build` takes `features`.
 
@@ -8146,7 +8146,7 @@ class Relu6(Builder, op="Relu6"):
 
 
 def relu6(features: In[FloatingOrInteger, float], *, name: str | None = None) -> Tensor[FloatingOrInteger]:
-    """The Relu6 op.
+    """`min(max(x, 0), 6)`.
 
     Args:
         features: a tensor of any float or any integer.
@@ -8160,7 +8160,7 @@ def relu6(features: In[FloatingOrInteger, float], *, name: str | None = None) ->
 
 
 class Relu6Grad(Builder, op="Relu6Grad"):
-    """The Relu6Grad op.
+    """A step of backpropagation through Relu6.
 
     The builder form of `relu6_grad`. Its `build` takes `gradients`, `features`.
 
@@ -8186,7 +8186,7 @@ def relu6_grad(
     gradients: In[FloatingOrInteger, int], features: In[FloatingOrInteger, int], *, name: str | None = None,
 ) -> Tensor[FloatingOrInteger]: ...
 def relu6_grad(gradients: Any, features: Any, *, name: str | None = None) -> Any:
-    """The Relu6Grad op.
+    """A step of backpropagation through Relu6.
 
     Args:
         gradients: a tensor of any float or any integer.
@@ -8201,7 +8201,7 @@ def relu6_grad(gradients: Any, features: Any, *, name: str | None = None) -> Any
 
 
 class ReluGrad(Builder, op="ReluGrad"):
-    """The ReluGrad op.
+    """A step of backpropagation through Relu.
 
     The builder form of `relu_grad`. Its `build` takes `gradients`, `features`.
 
@@ -8227,7 +8227,7 @@ def relu_grad(
     gradients: In[FloatingOrInteger, int], features: In[FloatingOrInteger, int], *, name: str | None = None,
 ) -> Tensor[FloatingOrInteger]: ...
 def relu_grad(gradients: Any, features: Any, *, name: str | None = None) -> Any:
-    """The ReluGrad op.
+    """A step of backpropagation through Relu.
 
     Args:
         gradients: a tensor of any float or any integer.
@@ -8242,7 +8242,7 @@ def relu_grad(gradients: Any, features: Any, *, name: str | None = None) -> Any:
 
 
 class Selu(Builder, op="Selu"):
-    """The Selu op.
+    """Elu with the fixed scales that keep activations normalized.
 
     The builder form of `selu`. Its `build` takes `features`.
 
@@ -8254,7 +8254,7 @@ class Selu(Builder, op="Selu"):
 
 
 def selu(features: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Selu op.
+    """Elu with the fixed scales that keep activations normalized.
 
     Args:
         features: a tensor of any float.
@@ -8268,7 +8268,7 @@ def selu(features: In[Floating, float], *, name: str | None = None) -> Tensor[Fl
 
 
 class SeluGrad(Builder, op="SeluGrad"):
-    """The SeluGrad op.
+    """A step of backpropagation through Selu.
 
     The builder form of `selu_grad`. Its `build` takes `gradients`, `outputs`.
 
@@ -8282,7 +8282,7 @@ class SeluGrad(Builder, op="SeluGrad"):
 def selu_grad(
     gradients: In[Floating, float], outputs: In[Floating, float], *, name: str | None = None,
 ) -> Tensor[Floating]:
-    """The SeluGrad op.
+    """A step of backpropagation through Selu.
 
     Args:
         gradients: a tensor of any float.
@@ -8297,7 +8297,7 @@ def selu_grad(
 
 
 class Softmax(Builder, op="Softmax"):
-    """The Softmax op.
+    """Probabilities from logits, along the last axis.
 
     The builder form of `softmax`. Its `build` takes `logits`.
 
@@ -8309,7 +8309,7 @@ class Softmax(Builder, op="Softmax"):
 
 
 def softmax(logits: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Softmax op.
+    """Probabilities from logits, along the last axis.
 
     Args:
         logits: a tensor of any float.
@@ -8335,7 +8335,7 @@ class SoftmaxCrossEntropyWithLogitsOutputs(Outputs, tuple["Tensor[AnyDType]", "T
 
 
 class SoftmaxCrossEntropyWithLogits(Builder, op="SoftmaxCrossEntropyWithLogits"):
-    """The SoftmaxCrossEntropyWithLogits op.
+    """The cross entropy of each row of logits against a distribution, and its gradient.
 
     The builder form of `softmax_cross_entropy_with_logits`. Its `build` takes `features`, `labels`.
 
@@ -8351,7 +8351,7 @@ class SoftmaxCrossEntropyWithLogits(Builder, op="SoftmaxCrossEntropyWithLogits")
 def softmax_cross_entropy_with_logits(
     features: In[Floating, float], labels: In[Floating, float], *, name: str | None = None,
 ) -> SoftmaxCrossEntropyWithLogitsOutputs[Floating]:
-    """The SoftmaxCrossEntropyWithLogits op.
+    """The cross entropy of each row of logits against a distribution, and its gradient.
 
     Args:
         features: a tensor of any float.
@@ -8367,7 +8367,7 @@ def softmax_cross_entropy_with_logits(
 
 
 class Softplus(Builder, op="Softplus"):
-    """The Softplus op.
+    """`log(1 + exp(x))`.
 
     The builder form of `softplus`. Its `build` takes `features`.
 
@@ -8379,7 +8379,7 @@ class Softplus(Builder, op="Softplus"):
 
 
 def softplus(features: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Softplus op.
+    """`log(1 + exp(x))`.
 
     Args:
         features: a tensor of any float.
@@ -8393,7 +8393,7 @@ def softplus(features: In[Floating, float], *, name: str | None = None) -> Tenso
 
 
 class SoftplusGrad(Builder, op="SoftplusGrad"):
-    """The SoftplusGrad op.
+    """A step of backpropagation through Softplus.
 
     The builder form of `softplus_grad`. Its `build` takes `gradients`, `features`.
 
@@ -8407,7 +8407,7 @@ class SoftplusGrad(Builder, op="SoftplusGrad"):
 def softplus_grad(
     gradients: In[Floating, float], features: In[Floating, float], *, name: str | None = None,
 ) -> Tensor[Floating]:
-    """The SoftplusGrad op.
+    """A step of backpropagation through Softplus.
 
     Args:
         gradients: a tensor of any float.
@@ -8422,7 +8422,7 @@ def softplus_grad(
 
 
 class Softsign(Builder, op="Softsign"):
-    """The Softsign op.
+    """`x / (1 + abs(x))`.
 
     The builder form of `softsign`. Its `build` takes `features`.
 
@@ -8434,7 +8434,7 @@ class Softsign(Builder, op="Softsign"):
 
 
 def softsign(features: In[Floating, float], *, name: str | None = None) -> Tensor[Floating]:
-    """The Softsign op.
+    """`x / (1 + abs(x))`.
 
     Args:
         features: a tensor of any float.
@@ -8448,7 +8448,7 @@ def softsign(features: In[Floating, float], *, name: str | None = None) -> Tenso
 
 
 class SoftsignGrad(Builder, op="SoftsignGrad"):
-    """The SoftsignGrad op.
+    """A step of backpropagation through Softsign.
 
     The builder form of `softsign_grad`. Its `build` takes `gradients`, `features`.
 
@@ -8462,7 +8462,7 @@ class SoftsignGrad(Builder, op="SoftsignGrad"):
 def softsign_grad(
     gradients: In[Floating, float], features: In[Floating, float], *, name: str | None = None,
 ) -> Tensor[Floating]:
-    """The SoftsignGrad op.
+    """A step of backpropagation through Softsign.
 
     Args:
         gradients: a tensor of any float.
@@ -8491,7 +8491,7 @@ class SparseSoftmaxCrossEntropyWithLogitsOutputs(
 
 
 class SparseSoftmaxCrossEntropyWithLogits(Builder, op="SparseSoftmaxCrossEntropyWithLogits"):
-    """The SparseSoftmaxCrossEntropyWithLogits op.
+    """The cross entropy of each row of logits against a class index, and its gradient.
 
     The builder form of `sparse_softmax_cross_entropy_with_logits`. Its `build` takes `features`, `labels`.
 
@@ -8507,7 +8507,7 @@ class SparseSoftmaxCrossEntropyWithLogits(Builder, op="SparseSoftmaxCrossEntropy
 def sparse_softmax_cross_entropy_with_logits(
     features: In[Floating, float], labels: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> SparseSoftmaxCrossEntropyWithLogitsOutputs[Floating]:
-    """The SparseSoftmaxCrossEntropyWithLogits op.
+    """The cross entropy of each row of logits against a class index, and its gradient.
 
     Args:
         features: a tensor of any float.
@@ -8538,7 +8538,7 @@ class TopKOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[np.int32]"], Generi
 
 @deprecated("TopK is deprecated since GraphDef version 7. Use TopKV2.")
 class TopK(Builder, op="TopK"):
-    """The TopK op.
+    """The `k` largest values along the last axis, and their positions.
 
     TopK is deprecated since GraphDef version 7. Use TopKV2.
 
@@ -8562,7 +8562,7 @@ class TopK(Builder, op="TopK"):
 def top_k(
     input: In[FloatingOrInteger, float], *, k: SupportsIndex, sorted: bool = True, name: str | None = None,
 ) -> TopKOutputs[FloatingOrInteger]:
-    """The TopK op.
+    """The `k` largest values along the last axis, and their positions.
 
     TopK is deprecated since GraphDef version 7. Use TopKV2.
 
@@ -8593,7 +8593,7 @@ class TopKV2Outputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[AnyDType_2]"], Ge
 
 
 class TopKV2(Builder, Generic[Int16OrInt32OrInt64DefaultInt32], op="TopKV2"):
-    """The TopKV2 op.
+    """The `k` largest values along the last axis, and their positions.
 
     The builder form of `top_k_v2`. Its `build` takes `input`, `k`.
 
@@ -8626,7 +8626,7 @@ def top_k_v2(
 def top_k_v2(
     input: Any, k: Any, *, sorted: bool = True, index_type: DType[Any] = np.int32, name: str | None = None,
 ) -> Any:
-    """The TopKV2 op.
+    """The `k` largest values along the last axis, and their positions.
 
     Args:
         input: a tensor of any float or any integer.

@@ -24,7 +24,7 @@ __all__ = [
 ]
 
 class OptionalFromValue(Builder, op="OptionalFromValue"):
-    """The OptionalFromValue op.
+    """An optional that holds tensors.
 
     The builder form of `optional_from_value`. Its `build` takes `components`.
 
@@ -38,7 +38,7 @@ class OptionalFromValue(Builder, op="OptionalFromValue"):
 def optional_from_value(
     components: Sequence[In[Any, Lit]], *, name: str | None = None,
 ) -> Tensor[ow.Variant[kinds.Optional]]:
-    """The OptionalFromValue op.
+    """An optional that holds tensors.
 
     Args:
         components: 1 or more tensors each of any dtype.
@@ -52,7 +52,7 @@ def optional_from_value(
 
 
 class OptionalGetValue(Builder, op="OptionalGetValue"):
-    """The OptionalGetValue op.
+    """The tensors in an optional; fails if there are none.
 
     The builder form of `optional_get_value`. Its `build` takes `optional`.
 
@@ -77,7 +77,7 @@ def optional_get_value(
     output_shapes: Sequence[ShapeLike],
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The OptionalGetValue op.
+    """The tensors in an optional; fails if there are none.
 
     Args:
         optional: a handle to an Optional.
@@ -93,7 +93,7 @@ def optional_get_value(
 
 
 class OptionalHasValue(Builder, op="OptionalHasValue"):
-    """The OptionalHasValue op.
+    """Whether an optional holds tensors.
 
     The builder form of `optional_has_value`. Its `build` takes `optional`.
 
@@ -105,7 +105,7 @@ class OptionalHasValue(Builder, op="OptionalHasValue"):
 
 
 def optional_has_value(optional: Val[ow.Variant[kinds.Optional]], *, name: str | None = None) -> Tensor[np.bool_]:
-    """The OptionalHasValue op.
+    """Whether an optional holds tensors.
 
     Args:
         optional: a handle to an Optional.
@@ -119,7 +119,7 @@ def optional_has_value(optional: Val[ow.Variant[kinds.Optional]], *, name: str |
 
 
 class OptionalNone(Builder, op="OptionalNone"):
-    """The OptionalNone op.
+    """An optional that holds nothing.
 
     The builder form of `optional_none`. Its `build` takes no inputs.
 
@@ -131,7 +131,7 @@ class OptionalNone(Builder, op="OptionalNone"):
 
 
 def optional_none(*, name: str | None = None) -> Tensor[ow.Variant[kinds.Optional]]:
-    """The OptionalNone op.
+    """An optional that holds nothing.
 
     Returns:
         optional: a handle to an Optional.

@@ -54,7 +54,7 @@ InexactOrSignedOrUInt8OrUInt16OrBool = TypeVar(
 
 
 class DecodeCSV(Builder, op="DecodeCSV"):
-    """The DecodeCSV op.
+    """One tensor per column from lines of CSV.
 
     The builder form of `decode_csv`. Its `build` takes `records`, `record_defaults`.
 
@@ -96,7 +96,7 @@ def decode_csv(
     select_cols: Sequence[SupportsIndex] = (),
     name: str | None = None,
 ) -> tuple[Tensor[Any], ...]:
-    """The DecodeCSV op.
+    """One tensor per column from lines of CSV.
 
     Args:
         records: a tensor of string.
@@ -123,7 +123,7 @@ def decode_csv(
 
 
 class DecodeCompressed(Builder, op="DecodeCompressed"):
-    """The DecodeCompressed op.
+    """Decompresses each string.
 
     The builder form of `decode_compressed`. Its `build` takes `bytes`.
 
@@ -143,7 +143,7 @@ class DecodeCompressed(Builder, op="DecodeCompressed"):
 def decode_compressed(
     bytes: Strings, *, compression_type: str | _bytes = "", name: str | None = None,
 ) -> Tensor[ow.String]:
-    """The DecodeCompressed op.
+    """Decompresses each string.
 
     Args:
         bytes: a tensor of string.
@@ -184,7 +184,7 @@ def decode_json_example(json_examples: Strings, *, name: str | None = None) -> T
 
 
 class DecodePaddedRaw(Builder, Generic[FloatingOrSignedOrUInt8OrUInt16], op="DecodePaddedRaw"):
-    """The DecodePaddedRaw op.
+    """The bytes of each string, cut or padded to one length and read as numbers.
 
     The builder form of `decode_padded_raw`. Its `build` takes `input_bytes`, `fixed_length`.
 
@@ -212,7 +212,7 @@ def decode_padded_raw(
     little_endian: bool = True,
     name: str | None = None,
 ) -> Tensor[FloatingOrSignedOrUInt8OrUInt16]:
-    """The DecodePaddedRaw op.
+    """The bytes of each string, cut or padded to one length and read as numbers.
 
     Args:
         input_bytes: a tensor of string.
@@ -231,7 +231,7 @@ def decode_padded_raw(
 
 
 class DecodeRaw(Builder, Generic[InexactOrSignedOrUInt8OrUInt16OrBool], op="DecodeRaw"):
-    """The DecodeRaw op.
+    """The bytes of each string, read as numbers.
 
     The builder form of `decode_raw`. Its `build` takes `bytes`.
 
@@ -256,7 +256,7 @@ def decode_raw(
     little_endian: bool = True,
     name: str | None = None,
 ) -> Tensor[InexactOrSignedOrUInt8OrUInt16OrBool]:
-    """The DecodeRaw op.
+    """The bytes of each string, read as numbers.
 
     Args:
         bytes: a tensor of string.
@@ -298,7 +298,7 @@ class ParseExampleOutputs(
 
 
 class ParseExample(Builder, op="ParseExample"):
-    """The ParseExample op.
+    """Tensors from a batch of serialized Example messages.
 
     The builder form of `parse_example`. Its `build` takes `serialized`, `names`, `sparse_keys`, `dense_keys`,
     `dense_defaults`.
@@ -337,7 +337,7 @@ def parse_example(
     dense_shapes: Sequence[ShapeLike],
     name: str | None = None,
 ) -> ParseExampleOutputs:
-    """The ParseExample op.
+    """Tensors from a batch of serialized Example messages.
 
     Args:
         serialized: a tensor of string.
@@ -400,7 +400,7 @@ class ParseExampleV2Outputs(
 
 
 class ParseExampleV2(Builder, op="ParseExampleV2"):
-    """The ParseExampleV2 op.
+    """Tensors from a batch of serialized Example messages.
 
     The builder form of `parse_example_v2`. Its `build` takes `serialized`, `names`, `sparse_keys`, `dense_keys`,
     `ragged_keys`, `dense_defaults`.
@@ -460,7 +460,7 @@ def parse_example_v2(
     dense_shapes: Sequence[ShapeLike],
     name: str | None = None,
 ) -> ParseExampleV2Outputs:
-    """The ParseExampleV2 op.
+    """Tensors from a batch of serialized Example messages.
 
     Args:
         serialized: a tensor of string.
@@ -545,7 +545,7 @@ class ParseSequenceExampleOutputs(
 
 
 class ParseSequenceExample(Builder, op="ParseSequenceExample"):
-    """The ParseSequenceExample op.
+    """Tensors from a batch of serialized SequenceExample messages.
 
     The builder form of `parse_sequence_example`. Its `build` takes `serialized`, `debug_name`,
     `context_dense_defaults`.
@@ -628,7 +628,7 @@ def parse_sequence_example(
     feature_list_dense_shapes: Sequence[ShapeLike] = (),
     name: str | None = None,
 ) -> ParseSequenceExampleOutputs:
-    """The ParseSequenceExample op.
+    """Tensors from a batch of serialized SequenceExample messages.
 
     Args:
         serialized: a tensor of string.
@@ -749,7 +749,7 @@ class ParseSequenceExampleV2Outputs(
 
 
 class ParseSequenceExampleV2(Builder, op="ParseSequenceExampleV2"):
-    """The ParseSequenceExampleV2 op.
+    """Tensors from a batch of serialized SequenceExample messages.
 
     The builder form of `parse_sequence_example_v2`. Its `build` takes `serialized`, `debug_name`,
     `context_sparse_keys`, `context_dense_keys`, `context_ragged_keys`, `feature_list_sparse_keys`,
@@ -852,7 +852,7 @@ def parse_sequence_example_v2(
     feature_list_dense_shapes: Sequence[ShapeLike] = (),
     name: str | None = None,
 ) -> ParseSequenceExampleV2Outputs:
-    """The ParseSequenceExampleV2 op.
+    """Tensors from a batch of serialized SequenceExample messages.
 
     Args:
         serialized: a tensor of string.
@@ -946,7 +946,7 @@ class ParseSingleExampleOutputs(
 
 
 class ParseSingleExample(Builder, op="ParseSingleExample"):
-    """The ParseSingleExample op.
+    """Tensors from one serialized Example message.
 
     The builder form of `parse_single_example`. Its `build` takes `serialized`, `dense_defaults`.
 
@@ -991,7 +991,7 @@ def parse_single_example(
     dense_shapes: Sequence[ShapeLike],
     name: str | None = None,
 ) -> ParseSingleExampleOutputs:
-    """The ParseSingleExample op.
+    """Tensors from one serialized Example message.
 
     Args:
         serialized: a tensor of string.
@@ -1066,7 +1066,7 @@ class ParseSingleSequenceExampleOutputs(
 
 
 class ParseSingleSequenceExample(Builder, op="ParseSingleSequenceExample"):
-    """The ParseSingleSequenceExample op.
+    """Tensors from one serialized SequenceExample message.
 
     The builder form of `parse_single_sequence_example`. Its `build` takes `serialized`,
     `feature_list_dense_missing_assumed_empty`, `context_sparse_keys`, `context_dense_keys`,
@@ -1136,7 +1136,7 @@ def parse_single_sequence_example(
     feature_list_dense_shapes: Sequence[ShapeLike] = (),
     name: str | None = None,
 ) -> ParseSingleSequenceExampleOutputs:
-    """The ParseSingleSequenceExample op.
+    """Tensors from one serialized SequenceExample message.
 
     Args:
         serialized: a tensor of string.
@@ -1182,7 +1182,7 @@ def parse_single_sequence_example(
 
 
 class ParseTensor(Builder, Generic[AnyDType], op="ParseTensor"):
-    """The ParseTensor op.
+    """A tensor from a serialized TensorProto.
 
     The builder form of `parse_tensor`. Its `build` takes `serialized`.
 
@@ -1200,7 +1200,7 @@ class ParseTensor(Builder, Generic[AnyDType], op="ParseTensor"):
 
 
 def parse_tensor(serialized: Strings, *, out_type: DType[AnyDType], name: str | None = None) -> Tensor[AnyDType]:
-    """The ParseTensor op.
+    """A tensor from a serialized TensorProto.
 
     Args:
         serialized: a tensor of string.
@@ -1215,7 +1215,7 @@ def parse_tensor(serialized: Strings, *, out_type: DType[AnyDType], name: str | 
 
 
 class SerializeTensor(Builder, op="SerializeTensor"):
-    """The SerializeTensor op.
+    """A tensor as a serialized TensorProto.
 
     The builder form of `serialize_tensor`. Its `build` takes `tensor`.
 
@@ -1227,7 +1227,7 @@ class SerializeTensor(Builder, op="SerializeTensor"):
 
 
 def serialize_tensor(tensor: In[AnyDType, Lit], *, name: str | None = None) -> Tensor[ow.String]:
-    """The SerializeTensor op.
+    """A tensor as a serialized TensorProto.
 
     Args:
         tensor: a tensor of any dtype.
@@ -1243,7 +1243,7 @@ def serialize_tensor(tensor: In[AnyDType, Lit], *, name: str | None = None) -> T
 class StringToNumber(
     Builder, Generic[Float32OrFloat64OrInt32OrInt64OrUInt32OrUInt64DefaultFloat32], op="StringToNumber",
 ):
-    """The StringToNumber op.
+    """The number that each string spells.
 
     The builder form of `string_to_number`. Its `build` takes `string_tensor`.
 
@@ -1269,7 +1269,7 @@ def string_to_number(
     string_tensor: Strings, *, out_type: DType[Float32OrFloat64OrInt32OrInt64OrUInt32OrUInt64], name: str | None = None,
 ) -> Tensor[Float32OrFloat64OrInt32OrInt64OrUInt32OrUInt64]: ...
 def string_to_number(string_tensor: Any, *, out_type: DType[Any] = np.float32, name: str | None = None) -> Any:
-    """The StringToNumber op.
+    """The number that each string spells.
 
     Args:
         string_tensor: a tensor of string.

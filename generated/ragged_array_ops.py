@@ -173,7 +173,7 @@ class RaggedFillEmptyRowsOutputs(
 
 
 class RaggedFillEmptyRows(Builder, op="RaggedFillEmptyRows"):
-    """The RaggedFillEmptyRows op.
+    """Puts `default_value` in each row that has no values.
 
     The builder form of `ragged_fill_empty_rows`. Its `build` takes `value_rowids`, `values`, `nrows`,
     `default_value`.
@@ -228,7 +228,7 @@ def ragged_fill_empty_rows(
 def ragged_fill_empty_rows(
     value_rowids: Any, values: Any, nrows: Any, default_value: Any, *, name: str | None = None,
 ) -> Any:
-    """The RaggedFillEmptyRows op.
+    """Puts `default_value` in each row that has no values.
 
     Args:
         value_rowids: a tensor of int64.
@@ -262,7 +262,7 @@ class RaggedFillEmptyRowsGradOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[
 
 
 class RaggedFillEmptyRowsGrad(Builder, op="RaggedFillEmptyRowsGrad"):
-    """The RaggedFillEmptyRowsGrad op.
+    """A step of backpropagation through RaggedFillEmptyRows.
 
     The builder form of `ragged_fill_empty_rows_grad`. Its `build` takes `reverse_index_map`, `grad_values`.
 
@@ -278,7 +278,7 @@ class RaggedFillEmptyRowsGrad(Builder, op="RaggedFillEmptyRowsGrad"):
 def ragged_fill_empty_rows_grad(
     reverse_index_map: Tensor[np.int64] | Ints, grad_values: In[AnyDType, Lit], *, name: str | None = None,
 ) -> RaggedFillEmptyRowsGradOutputs[AnyDType]:
-    """The RaggedFillEmptyRowsGrad op.
+    """A step of backpropagation through RaggedFillEmptyRows.
 
     Args:
         reverse_index_map: a tensor of int64.
@@ -308,7 +308,7 @@ class RaggedGatherOutputs(
 
 
 class RaggedGather(Builder, op="RaggedGather"):
-    """The RaggedGather op.
+    """Picks rows of a ragged tensor by index.
 
     The builder form of `ragged_gather`. Its `build` takes `params_nested_splits`, `params_dense_values`, `indices`.
 
@@ -338,7 +338,7 @@ def ragged_gather(
     OUTPUT_RAGGED_RANK: SupportsIndex,
     name: str | None = None,
 ) -> RaggedGatherOutputs[Int32OrInt64, AnyDType]:
-    """The RaggedGather op.
+    """Picks rows of a ragged tensor by index.
 
     Args:
         params_nested_splits: 1 or more tensors of int32 or int64.

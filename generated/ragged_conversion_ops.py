@@ -55,7 +55,7 @@ class RaggedTensorFromVariantOutputs(
 
 
 class RaggedTensorFromVariant(Builder, Generic[AnyDType, Int32OrInt64DefaultInt64], op="RaggedTensorFromVariant"):
-    """The RaggedTensorFromVariant op.
+    """A ragged tensor unpacked from variants.
 
     The builder form of `ragged_tensor_from_variant`. Its `build` takes `encoded_ragged`.
 
@@ -108,7 +108,7 @@ def ragged_tensor_from_variant(
     Tsplits: DType[Any] = np.int64,
     name: str | None = None,
 ) -> Any:
-    """The RaggedTensorFromVariant op.
+    """A ragged tensor unpacked from variants.
 
     Args:
         encoded_ragged: a tensor of variant.
@@ -154,7 +154,7 @@ class RaggedTensorToSparseOutputs(
 
 
 class RaggedTensorToSparse(Builder, op="RaggedTensorToSparse"):
-    """The RaggedTensorToSparse op.
+    """A ragged tensor as indices, values and a dense shape.
 
     The builder form of `ragged_tensor_to_sparse`. Its `build` takes `rt_nested_splits`, `rt_dense_values`.
 
@@ -173,7 +173,7 @@ def ragged_tensor_to_sparse(
     *,
     name: str | None = None,
 ) -> RaggedTensorToSparseOutputs[AnyDType]:
-    """The RaggedTensorToSparse op.
+    """A ragged tensor as indices, values and a dense shape.
 
     Args:
         rt_nested_splits: 1 or more tensors of int32 or int64.
@@ -190,7 +190,7 @@ def ragged_tensor_to_sparse(
 
 
 class RaggedTensorToTensor(Builder, op="RaggedTensorToTensor"):
-    """The RaggedTensorToTensor op.
+    """A ragged tensor padded out to a dense one.
 
     The builder form of `ragged_tensor_to_tensor`. Its `build` takes `shape`, `values`, `default_value`,
     `row_partition_tensors`.
@@ -261,7 +261,7 @@ def ragged_tensor_to_tensor(
     row_partition_types: Sequence[str | bytes],
     name: str | None = None,
 ) -> Any:
-    """The RaggedTensorToTensor op.
+    """A ragged tensor padded out to a dense one.
 
     Args:
         shape: a tensor of int32 or int64.
@@ -284,7 +284,7 @@ def ragged_tensor_to_tensor(
 
 
 class RaggedTensorToVariant(Builder, op="RaggedTensorToVariant"):
-    """The RaggedTensorToVariant op.
+    """A ragged tensor, or each of its rows, packed in a variant.
 
     The builder form of `ragged_tensor_to_variant`. Its `build` takes `rt_nested_splits`, `rt_dense_values`.
 
@@ -310,7 +310,7 @@ def ragged_tensor_to_variant(
     batched_input: bool,
     name: str | None = None,
 ) -> Tensor[ow.Variant]:
-    """The RaggedTensorToVariant op.
+    """A ragged tensor, or each of its rows, packed in a variant.
 
     Args:
         rt_nested_splits: tensors of int32 or int64.

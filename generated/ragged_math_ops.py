@@ -47,7 +47,7 @@ class RaggedRangeOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[AnyDType_2]"
 
 
 class RaggedRange(Builder, Generic[Int32OrInt64DefaultInt64], op="RaggedRange"):
-    """The RaggedRange op.
+    """A ragged tensor with a range of numbers in each row.
 
     The builder form of `ragged_range`. Its `build` takes `starts`, `limits`, `deltas`.
 
@@ -100,7 +100,7 @@ def ragged_range(
 def ragged_range(
     starts: Any, limits: Any, deltas: Any, *, Tsplits: DType[Any] = np.int64, name: str | None = None,
 ) -> Any:
-    """The RaggedRange op.
+    """A ragged tensor with a range of numbers in each row.
 
     Args:
         starts: a tensor of bfloat16, float32, float64, int32 or int64.

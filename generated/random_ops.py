@@ -52,7 +52,7 @@ Int32OrInt64_2 = TypeVar("Int32OrInt64_2", bound="np.int32 | np.int64", default=
 
 
 class Multinomial(Builder, Generic[Int32OrInt64DefaultInt64], op="Multinomial"):
-    """The Multinomial op.
+    """Draws class indices from each row of logits.
 
     The builder form of `multinomial`. Its `build` takes `logits`, `num_samples`.
 
@@ -98,7 +98,7 @@ def multinomial(
     output_dtype: DType[Any] = np.int64,
     name: str | None = None,
 ) -> Any:
-    """The Multinomial op.
+    """Draws class indices from each row of logits.
 
     Args:
         logits: a tensor of any float or any integer.
@@ -369,7 +369,7 @@ def random_poisson_v2(
 
 
 class RandomShuffle(Builder, op="RandomShuffle"):
-    """The RandomShuffle op.
+    """The slices along the first axis, in random order.
 
     The builder form of `random_shuffle`. Its `build` takes `value`.
 
@@ -390,7 +390,7 @@ class RandomShuffle(Builder, op="RandomShuffle"):
 def random_shuffle(
     value: In[AnyDType, Lit], *, seed: SupportsIndex = 0, seed2: SupportsIndex = 0, name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The RandomShuffle op.
+    """The slices along the first axis, in random order.
 
     Args:
         value: a tensor of any dtype.
@@ -406,7 +406,7 @@ def random_shuffle(
 
 
 class RandomStandardNormal(Builder, Generic[Floating], op="RandomStandardNormal"):
-    """The RandomStandardNormal op.
+    """Draws from the normal distribution with mean 0 and deviation 1.
 
     The builder form of `random_standard_normal`. Its `build` takes `shape`.
 
@@ -433,7 +433,7 @@ def random_standard_normal(
     dtype: DType[Floating],
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The RandomStandardNormal op.
+    """Draws from the normal distribution with mean 0 and deviation 1.
 
     Args:
         shape: a tensor of int32 or int64.
@@ -450,7 +450,7 @@ def random_standard_normal(
 
 
 class RandomUniform(Builder, Generic[Floating], op="RandomUniform"):
-    """The RandomUniform op.
+    """Draws floats evenly from 0 up to 1.
 
     The builder form of `random_uniform`. Its `build` takes `shape`.
 
@@ -477,7 +477,7 @@ def random_uniform(
     dtype: DType[Floating],
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The RandomUniform op.
+    """Draws floats evenly from 0 up to 1.
 
     Args:
         shape: a tensor of int32 or int64.
@@ -494,7 +494,7 @@ def random_uniform(
 
 
 class RandomUniformInt(Builder, op="RandomUniformInt"):
-    """The RandomUniformInt op.
+    """Draws integers evenly from `minval` up to `maxval`.
 
     The builder form of `random_uniform_int`. Its `build` takes `shape`, `minval`, `maxval`.
 
@@ -526,7 +526,7 @@ def random_uniform_int(
     seed2: SupportsIndex = 0,
     name: str | None = None,
 ) -> Tensor[Int32OrInt64_2]:
-    """The RandomUniformInt op.
+    """Draws integers evenly from `minval` up to `maxval`.
 
     Args:
         shape: a tensor of int32 or int64.
@@ -544,7 +544,7 @@ def random_uniform_int(
 
 
 class TruncatedNormal(Builder, Generic[Floating], op="TruncatedNormal"):
-    """The TruncatedNormal op.
+    """Draws from the standard normal distribution, within two deviations of the mean.
 
     The builder form of `truncated_normal`. Its `build` takes `shape`.
 
@@ -571,7 +571,7 @@ def truncated_normal(
     dtype: DType[Floating],
     name: str | None = None,
 ) -> Tensor[Floating]:
-    """The TruncatedNormal op.
+    """Draws from the standard normal distribution, within two deviations of the mean.
 
     Args:
         shape: a tensor of int32 or int64.

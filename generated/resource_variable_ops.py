@@ -42,7 +42,7 @@ NumberOrQuantized = TypeVar(
 
 
 class AssignAddVariableOp(Builder, op="AssignAddVariableOp"):
-    """The AssignAddVariableOp op.
+    """Adds to a variable.
 
     The builder form of `assign_add_variable_op`. Its `build` takes `resource`, `value`.
 
@@ -56,7 +56,7 @@ class AssignAddVariableOp(Builder, op="AssignAddVariableOp"):
 def assign_add_variable_op(
     resource: Val[ow.Resource[kinds.Variable]], value: In[AnyDType, Lit], *, name: str | None = None,
 ) -> ow.Operation:
-    """The AssignAddVariableOp op.
+    """Adds to a variable.
 
     Args:
         resource: a handle to a Variable.
@@ -68,7 +68,7 @@ def assign_add_variable_op(
 
 
 class AssignSubVariableOp(Builder, op="AssignSubVariableOp"):
-    """The AssignSubVariableOp op.
+    """Subtracts from a variable.
 
     The builder form of `assign_sub_variable_op`. Its `build` takes `resource`, `value`.
 
@@ -82,7 +82,7 @@ class AssignSubVariableOp(Builder, op="AssignSubVariableOp"):
 def assign_sub_variable_op(
     resource: Val[ow.Resource[kinds.Variable]], value: In[AnyDType, Lit], *, name: str | None = None,
 ) -> ow.Operation:
-    """The AssignSubVariableOp op.
+    """Subtracts from a variable.
 
     Args:
         resource: a handle to a Variable.
@@ -94,7 +94,7 @@ def assign_sub_variable_op(
 
 
 class AssignVariableOp(Builder, op="AssignVariableOp"):
-    """The AssignVariableOp op.
+    """Gives a variable a new value.
 
     The builder form of `assign_variable_op`. Its `build` takes `resource`, `value`.
 
@@ -118,7 +118,7 @@ def assign_variable_op(
     validate_shape: bool = False,
     name: str | None = None,
 ) -> ow.Operation:
-    """The AssignVariableOp op.
+    """Gives a variable a new value.
 
     Args:
         resource: a handle to a Variable.
@@ -154,7 +154,7 @@ def consume_mutex_lock(mutex_lock: Val[ow.Variant], *, name: str | None = None) 
 
 
 class DestroyResourceOp(Builder, op="DestroyResourceOp"):
-    """The DestroyResourceOp op.
+    """Frees the resource behind a handle.
 
     The builder form of `destroy_resource_op`. Its `build` takes `resource`.
 
@@ -174,7 +174,7 @@ class DestroyResourceOp(Builder, op="DestroyResourceOp"):
 def destroy_resource_op(
     resource: Val[ow.Resource], *, ignore_lookup_error: bool = True, name: str | None = None,
 ) -> ow.Operation:
-    """The DestroyResourceOp op.
+    """Frees the resource behind a handle.
 
     Args:
         resource: a tensor of resource.
@@ -271,7 +271,7 @@ def mutex_v2(
 
 
 class ReadVariableOp(Builder, Generic[AnyDType], op="ReadVariableOp"):
-    """The ReadVariableOp op.
+    """The current value of a variable.
 
     The builder form of `read_variable_op`. Its `build` takes `resource`.
 
@@ -291,7 +291,7 @@ class ReadVariableOp(Builder, Generic[AnyDType], op="ReadVariableOp"):
 def read_variable_op(
     resource: Val[ow.Resource[kinds.Variable]], *, dtype: DType[AnyDType], name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The ReadVariableOp op.
+    """The current value of a variable.
 
     Args:
         resource: a handle to a Variable.
@@ -306,7 +306,7 @@ def read_variable_op(
 
 
 class ResourceGather(Builder, Generic[AnyDType], op="ResourceGather"):
-    """The ResourceGather op.
+    """Picks slices of a variable by index.
 
     The builder form of `resource_gather`. Its `build` takes `resource`, `indices`.
 
@@ -336,7 +336,7 @@ def resource_gather(
     dtype: DType[AnyDType],
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The ResourceGather op.
+    """Picks slices of a variable by index.
 
     Args:
         resource: a handle to a Variable.
@@ -359,7 +359,7 @@ def resource_gather(
 
 
 class ResourceGatherNd(Builder, Generic[AnyDType], op="ResourceGatherNd"):
-    """The ResourceGatherNd op.
+    """Picks elements or slices of a variable by coordinates.
 
     The builder form of `resource_gather_nd`. Its `build` takes `resource`, `indices`.
 
@@ -385,7 +385,7 @@ def resource_gather_nd(
     dtype: DType[AnyDType],
     name: str | None = None,
 ) -> Tensor[AnyDType]:
-    """The ResourceGatherNd op.
+    """Picks elements or slices of a variable by coordinates.
 
     Args:
         resource: a handle to a Variable.
@@ -401,7 +401,7 @@ def resource_gather_nd(
 
 
 class ResourceScatterAdd(Builder, op="ResourceScatterAdd"):
-    """The ResourceScatterAdd op.
+    """Adds updates to the chosen rows of a variable.
 
     The builder form of `resource_scatter_add`. Its `build` takes `resource`, `indices`, `updates`.
 
@@ -424,7 +424,7 @@ def resource_scatter_add(
     *,
     name: str | None = None,
 ) -> ow.Operation:
-    """The ResourceScatterAdd op.
+    """Adds updates to the chosen rows of a variable.
 
     Args:
         resource: a handle to a Variable.
@@ -437,7 +437,7 @@ def resource_scatter_add(
 
 
 class ResourceScatterDiv(Builder, op="ResourceScatterDiv"):
-    """The ResourceScatterDiv op.
+    """Divides the chosen rows of a variable by updates.
 
     The builder form of `resource_scatter_div`. Its `build` takes `resource`, `indices`, `updates`.
 
@@ -460,7 +460,7 @@ def resource_scatter_div(
     *,
     name: str | None = None,
 ) -> ow.Operation:
-    """The ResourceScatterDiv op.
+    """Divides the chosen rows of a variable by updates.
 
     Args:
         resource: a handle to a Variable.
@@ -473,7 +473,7 @@ def resource_scatter_div(
 
 
 class ResourceScatterMax(Builder, op="ResourceScatterMax"):
-    """The ResourceScatterMax op.
+    """Raises the chosen rows of a variable to at least the updates.
 
     The builder form of `resource_scatter_max`. Its `build` takes `resource`, `indices`, `updates`.
 
@@ -496,7 +496,7 @@ def resource_scatter_max(
     *,
     name: str | None = None,
 ) -> ow.Operation:
-    """The ResourceScatterMax op.
+    """Raises the chosen rows of a variable to at least the updates.
 
     Args:
         resource: a handle to a Variable.
@@ -509,7 +509,7 @@ def resource_scatter_max(
 
 
 class ResourceScatterMin(Builder, op="ResourceScatterMin"):
-    """The ResourceScatterMin op.
+    """Lowers the chosen rows of a variable to at most the updates.
 
     The builder form of `resource_scatter_min`. Its `build` takes `resource`, `indices`, `updates`.
 
@@ -532,7 +532,7 @@ def resource_scatter_min(
     *,
     name: str | None = None,
 ) -> ow.Operation:
-    """The ResourceScatterMin op.
+    """Lowers the chosen rows of a variable to at most the updates.
 
     Args:
         resource: a handle to a Variable.
@@ -545,7 +545,7 @@ def resource_scatter_min(
 
 
 class ResourceScatterMul(Builder, op="ResourceScatterMul"):
-    """The ResourceScatterMul op.
+    """Multiplies updates into the chosen rows of a variable.
 
     The builder form of `resource_scatter_mul`. Its `build` takes `resource`, `indices`, `updates`.
 
@@ -568,7 +568,7 @@ def resource_scatter_mul(
     *,
     name: str | None = None,
 ) -> ow.Operation:
-    """The ResourceScatterMul op.
+    """Multiplies updates into the chosen rows of a variable.
 
     Args:
         resource: a handle to a Variable.
@@ -581,7 +581,7 @@ def resource_scatter_mul(
 
 
 class ResourceScatterSub(Builder, op="ResourceScatterSub"):
-    """The ResourceScatterSub op.
+    """Subtracts updates from the chosen rows of a variable.
 
     The builder form of `resource_scatter_sub`. Its `build` takes `resource`, `indices`, `updates`.
 
@@ -604,7 +604,7 @@ def resource_scatter_sub(
     *,
     name: str | None = None,
 ) -> ow.Operation:
-    """The ResourceScatterSub op.
+    """Subtracts updates from the chosen rows of a variable.
 
     Args:
         resource: a handle to a Variable.
@@ -617,7 +617,7 @@ def resource_scatter_sub(
 
 
 class ResourceScatterUpdate(Builder, op="ResourceScatterUpdate"):
-    """The ResourceScatterUpdate op.
+    """Writes updates into the chosen rows of a variable.
 
     The builder form of `resource_scatter_update`. Its `build` takes `resource`, `indices`, `updates`.
 
@@ -640,7 +640,7 @@ def resource_scatter_update(
     *,
     name: str | None = None,
 ) -> ow.Operation:
-    """The ResourceScatterUpdate op.
+    """Writes updates into the chosen rows of a variable.
 
     Args:
         resource: a handle to a Variable.
@@ -653,7 +653,7 @@ def resource_scatter_update(
 
 
 class VarHandleOp(Builder, op="VarHandleOp"):
-    """The VarHandleOp op.
+    """A handle to a variable. `ow.Variable` is the short way to make one.
 
     The builder form of `var_handle_op`. Its `build` takes no inputs.
 
@@ -699,7 +699,7 @@ def var_handle_op(
     allowed_devices: Sequence[str | bytes] = (),
     name: str | None = None,
 ) -> Tensor[ow.Resource[kinds.Variable]]:
-    """The VarHandleOp op.
+    """A handle to a variable. `ow.Variable` is the short way to make one.
 
     Args:
         container: a string; default "".
@@ -726,7 +726,7 @@ def var_handle_op(
 
 
 class VarIsInitializedOp(Builder, op="VarIsInitializedOp"):
-    """The VarIsInitializedOp op.
+    """Whether a variable has a value yet.
 
     The builder form of `var_is_initialized_op`. Its `build` takes `resource`.
 
@@ -738,7 +738,7 @@ class VarIsInitializedOp(Builder, op="VarIsInitializedOp"):
 
 
 def var_is_initialized_op(resource: Val[ow.Resource[kinds.Variable]], *, name: str | None = None) -> Tensor[np.bool_]:
-    """The VarIsInitializedOp op.
+    """Whether a variable has a value yet.
 
     Args:
         resource: a handle to a Variable.
@@ -752,7 +752,7 @@ def var_is_initialized_op(resource: Val[ow.Resource[kinds.Variable]], *, name: s
 
 
 class VariableShape(Builder, Generic[Int32OrInt64DefaultInt32], op="VariableShape"):
-    """The VariableShape op.
+    """The shape of a variable's value.
 
     The builder form of `variable_shape`. Its `build` takes `input`.
 
@@ -776,7 +776,7 @@ def variable_shape(
     input: Val[ow.Resource[kinds.Variable]], *, out_type: DType[Int32OrInt64], name: str | None = None,
 ) -> Tensor[Int32OrInt64]: ...
 def variable_shape(input: Any, *, out_type: DType[Any] = np.int32, name: str | None = None) -> Any:
-    """The VariableShape op.
+    """The shape of a variable's value.
 
     Args:
         input: a handle to a Variable.

@@ -69,7 +69,7 @@ class BlockLSTMOutputs(
 
 
 class BlockLSTM(Builder, op="BlockLSTM"):
-    """The BlockLSTM op.
+    """An LSTM over all the steps of a sequence.
 
     The builder form of `block_lstm`. Its `build` takes `seq_len_max`, `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`,
     `wco`, `b`.
@@ -116,7 +116,7 @@ def block_lstm(
     use_peephole: bool = False,
     name: str | None = None,
 ) -> BlockLSTMOutputs[Float16OrFloat32]:
-    """The BlockLSTM op.
+    """An LSTM over all the steps of a sequence.
 
     Args:
         seq_len_max: a tensor of int64.
@@ -196,7 +196,7 @@ class BlockLSTMGradOutputs(
 
 
 class BlockLSTMGrad(Builder, op="BlockLSTMGrad"):
-    """The BlockLSTMGrad op.
+    """A step of backpropagation through BlockLSTM.
 
     The builder form of `block_lstm_grad`. Its `build` takes `seq_len_max`, `x`, `cs_prev`, `h_prev`, `w`, `wci`,
     `wcf`, `wco`, `b`, `i`, `cs`, `f`, `o`, `ci`, `co`, `h`, `cs_grad`, `h_grad`.
@@ -260,7 +260,7 @@ def block_lstm_grad(
     use_peephole: bool,
     name: str | None = None,
 ) -> BlockLSTMGradOutputs[Float16OrFloat32]:
-    """The BlockLSTMGrad op.
+    """A step of backpropagation through BlockLSTM.
 
     Args:
         seq_len_max: a tensor of int64.
@@ -348,7 +348,7 @@ class BlockLSTMGradV2Outputs(
 
 
 class BlockLSTMGradV2(Builder, op="BlockLSTMGradV2"):
-    """The BlockLSTMGradV2 op.
+    """A step of backpropagation through BlockLSTMV2.
 
     The builder form of `block_lstm_grad_v2`. Its `build` takes `seq_len_max`, `x`, `cs_prev`, `h_prev`, `w`, `wci`,
     `wcf`, `wco`, `b`, `i`, `cs`, `f`, `o`, `ci`, `co`, `h`, `cs_grad`, `h_grad`.
@@ -412,7 +412,7 @@ def block_lstm_grad_v2(
     use_peephole: bool,
     name: str | None = None,
 ) -> BlockLSTMGradV2Outputs[Float16OrFloat32]:
-    """The BlockLSTMGradV2 op.
+    """A step of backpropagation through BlockLSTMV2.
 
     Args:
         seq_len_max: a tensor of int64.
@@ -496,7 +496,7 @@ class BlockLSTMV2Outputs(
 
 
 class BlockLSTMV2(Builder, op="BlockLSTMV2"):
-    """The BlockLSTMV2 op.
+    """An LSTM over all the steps of a sequence.
 
     The builder form of `block_lstm_v2`. Its `build` takes `seq_len_max`, `x`, `cs_prev`, `h_prev`, `w`, `wci`,
     `wcf`, `wco`, `b`.
@@ -541,7 +541,7 @@ def block_lstm_v2(
     use_peephole: bool = False,
     name: str | None = None,
 ) -> BlockLSTMV2Outputs[Float16OrFloat32]:
-    """The BlockLSTMV2 op.
+    """An LSTM over all the steps of a sequence.
 
     Args:
         seq_len_max: a tensor of int64.
@@ -599,7 +599,7 @@ class GRUBlockCellOutputs(
 
 
 class GRUBlockCell(Builder, op="GRUBlockCell"):
-    """The GRUBlockCell op.
+    """One step of a GRU.
 
     The builder form of `gru_block_cell`. Its `build` takes `x`, `h_prev`, `w_ru`, `w_c`, `b_ru`, `b_c`.
 
@@ -628,7 +628,7 @@ def gru_block_cell(
     *,
     name: str | None = None,
 ) -> GRUBlockCellOutputs[np.float32]:
-    """The GRUBlockCell op.
+    """One step of a GRU.
 
     Args:
         x: a tensor of float32.
@@ -672,7 +672,7 @@ class GRUBlockCellGradOutputs(
 
 
 class GRUBlockCellGrad(Builder, op="GRUBlockCellGrad"):
-    """The GRUBlockCellGrad op.
+    """A step of backpropagation through GRUBlockCell.
 
     The builder form of `gru_block_cell_grad`. Its `build` takes `x`, `h_prev`, `w_ru`, `w_c`, `b_ru`, `b_c`, `r`,
     `u`, `c`, `d_h`.
@@ -710,7 +710,7 @@ def gru_block_cell_grad(
     *,
     name: str | None = None,
 ) -> GRUBlockCellGradOutputs[np.float32]:
-    """The GRUBlockCellGrad op.
+    """A step of backpropagation through GRUBlockCell.
 
     Args:
         x: a tensor of float32.
@@ -775,7 +775,7 @@ class LSTMBlockCellOutputs(
 
 
 class LSTMBlockCell(Builder, op="LSTMBlockCell"):
-    """The LSTMBlockCell op.
+    """One step of an LSTM.
 
     The builder form of `lstm_block_cell`. Its `build` takes `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`, `wco`,
     `b`.
@@ -820,7 +820,7 @@ def lstm_block_cell(
     use_peephole: bool = False,
     name: str | None = None,
 ) -> LSTMBlockCellOutputs[Float16OrFloat32]:
-    """The LSTMBlockCell op.
+    """One step of an LSTM.
 
     Args:
         x: a tensor of float16 or float32.
@@ -884,7 +884,7 @@ class LSTMBlockCellGradOutputs(
 
 
 class LSTMBlockCellGrad(Builder, op="LSTMBlockCellGrad"):
-    """The LSTMBlockCellGrad op.
+    """A step of backpropagation through LSTMBlockCell.
 
     The builder form of `lstm_block_cell_grad`. Its `build` takes `x`, `cs_prev`, `h_prev`, `w`, `wci`, `wcf`,
     `wco`, `b`, `i`, `cs`, `f`, `o`, `ci`, `co`, `cs_grad`, `h_grad`.
@@ -943,7 +943,7 @@ def lstm_block_cell_grad(
     use_peephole: bool,
     name: str | None = None,
 ) -> LSTMBlockCellGradOutputs[Float16OrFloat32]:
-    """The LSTMBlockCellGrad op.
+    """A step of backpropagation through LSTMBlockCell.
 
     Args:
         x: a tensor of float16 or float32.

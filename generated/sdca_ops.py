@@ -75,7 +75,8 @@ class SdcaOptimizer(Builder, op="SdcaOptimizer"):
     `sparse_weights`, `dense_weights`, `example_state_data`.
 
     Args:
-        loss_type: a string from 'logistic_loss', 'squared_loss', 'hinge_loss', 'smooth_hinge_loss', 'poisson_loss'.
+        loss_type: a string: "logistic_loss" or "squared_loss" or "hinge_loss" or "smooth_hinge_loss" or
+            "poisson_loss".
         adaptative: a bool; default False.
         l1: a float.
         l2: a float.
@@ -157,7 +158,8 @@ def sdca_optimizer(
         sparse_weights: tensors of float32, as many as `sparse_example_indices`.
         dense_weights: tensors of float32, as many as `dense_features`.
         example_state_data: a tensor of float32.
-        loss_type: a string from 'logistic_loss', 'squared_loss', 'hinge_loss', 'smooth_hinge_loss', 'poisson_loss'.
+        loss_type: a string: "logistic_loss" or "squared_loss" or "hinge_loss" or "smooth_hinge_loss" or
+            "poisson_loss".
         adaptative: a bool; default False.
         l1: a float.
         l2: a float.
@@ -212,7 +214,8 @@ class SdcaOptimizerV2(Builder, op="SdcaOptimizerV2"):
     `sparse_weights`, `dense_weights`, `example_state_data`.
 
     Args:
-        loss_type: a string from 'logistic_loss', 'squared_loss', 'hinge_loss', 'smooth_hinge_loss', 'poisson_loss'.
+        loss_type: a string: "logistic_loss" or "squared_loss" or "hinge_loss" or "smooth_hinge_loss" or
+            "poisson_loss".
         adaptive: a bool; default False.
         l1: a float.
         l2: a float.
@@ -294,7 +297,8 @@ def sdca_optimizer_v2(
         sparse_weights: tensors of float32, as many as `sparse_example_indices`.
         dense_weights: tensors of float32, as many as `dense_features`.
         example_state_data: a tensor of float32.
-        loss_type: a string from 'logistic_loss', 'squared_loss', 'hinge_loss', 'smooth_hinge_loss', 'poisson_loss'.
+        loss_type: a string: "logistic_loss" or "squared_loss" or "hinge_loss" or "smooth_hinge_loss" or
+            "poisson_loss".
         adaptive: a bool; default False.
         l1: a float.
         l2: a float.

@@ -417,7 +417,7 @@ class SparseAddOutputs(Outputs, tuple["Tensor[np.int64]", "Tensor[AnyDType]", "T
 
 
 class SparseAdd(Builder, op="SparseAdd"):
-    """The SparseAdd op.
+    """The sum of two sparse tensors.
 
     The builder form of `sparse_add`. Its `build` takes `a_indices`, `a_values`, `a_shape`, `b_indices`, `b_values`,
     `b_shape`, `thresh`.
@@ -466,7 +466,7 @@ def sparse_add(
     *,
     name: str | None = None,
 ) -> Any:
-    """The SparseAdd op.
+    """The sum of two sparse tensors.
 
     Args:
         a_indices: a tensor of int64.
@@ -502,7 +502,7 @@ class SparseAddGradOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[AnyDType]"
 
 
 class SparseAddGrad(Builder, op="SparseAddGrad"):
-    """The SparseAddGrad op.
+    """A step of backpropagation through SparseAdd.
 
     The builder form of `sparse_add_grad`. Its `build` takes `backprop_val_grad`, `a_indices`, `b_indices`,
     `sum_indices`.
@@ -528,7 +528,7 @@ def sparse_add_grad(
     *,
     name: str | None = None,
 ) -> SparseAddGradOutputs[NumberOrQuantized]:
-    """The SparseAddGrad op.
+    """A step of backpropagation through SparseAdd.
 
     Args:
         backprop_val_grad: a tensor of any number or any quantized type.
@@ -566,7 +566,7 @@ class SparseConcatOutputs(
 
 
 class SparseConcat(Builder, op="SparseConcat"):
-    """The SparseConcat op.
+    """Joins sparse tensors along an axis.
 
     The builder form of `sparse_concat`. Its `build` takes `indices`, `values`, `shapes`.
 
@@ -654,7 +654,7 @@ def sparse_concat(
     concat_dim: SupportsIndex, name: str | None = None,
 ) -> SparseConcatOutputs[ow.String]: ...
 def sparse_concat(indices: Any, values: Any, shapes: Any, *, concat_dim: SupportsIndex, name: str | None = None) -> Any:
-    """The SparseConcat op.
+    """Joins sparse tensors along an axis.
 
     Args:
         indices: 2 or more tensors of int64.
@@ -1091,7 +1091,7 @@ class SparseFillEmptyRowsOutputs(
 
 
 class SparseFillEmptyRows(Builder, op="SparseFillEmptyRows"):
-    """The SparseFillEmptyRows op.
+    """Puts `default_value` in each row that has no values.
 
     The builder form of `sparse_fill_empty_rows`. Its `build` takes `indices`, `values`, `dense_shape`,
     `default_value`.
@@ -1146,7 +1146,7 @@ def sparse_fill_empty_rows(
 def sparse_fill_empty_rows(
     indices: Any, values: Any, dense_shape: Any, default_value: Any, *, name: str | None = None,
 ) -> Any:
-    """The SparseFillEmptyRows op.
+    """Puts `default_value` in each row that has no values.
 
     Args:
         indices: a tensor of int64.
@@ -1180,7 +1180,7 @@ class SparseFillEmptyRowsGradOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[
 
 
 class SparseFillEmptyRowsGrad(Builder, op="SparseFillEmptyRowsGrad"):
-    """The SparseFillEmptyRowsGrad op.
+    """A step of backpropagation through SparseFillEmptyRows.
 
     The builder form of `sparse_fill_empty_rows_grad`. Its `build` takes `reverse_index_map`, `grad_values`.
 
@@ -1196,7 +1196,7 @@ class SparseFillEmptyRowsGrad(Builder, op="SparseFillEmptyRowsGrad"):
 def sparse_fill_empty_rows_grad(
     reverse_index_map: Tensor[np.int64] | Ints, grad_values: In[AnyDType, Lit], *, name: str | None = None,
 ) -> SparseFillEmptyRowsGradOutputs[AnyDType]:
-    """The SparseFillEmptyRowsGrad op.
+    """A step of backpropagation through SparseFillEmptyRows.
 
     Args:
         reverse_index_map: a tensor of int64.
@@ -1212,7 +1212,7 @@ def sparse_fill_empty_rows_grad(
 
 
 class SparseReduceMax(Builder, op="SparseReduceMax"):
-    """The SparseReduceMax op.
+    """The largest value of a sparse tensor along the given axes, as a dense one.
 
     The builder form of `sparse_reduce_max`. Its `build` takes `input_indices`, `input_values`, `input_shape`,
     `reduction_axes`.
@@ -1245,7 +1245,7 @@ def sparse_reduce_max(
     keep_dims: bool = False,
     name: str | None = None,
 ) -> Tensor[FloatingOrInteger]:
-    """The SparseReduceMax op.
+    """The largest value of a sparse tensor along the given axes, as a dense one.
 
     Args:
         input_indices: a tensor of int64.
@@ -1342,7 +1342,7 @@ def sparse_reduce_max_sparse(
 
 
 class SparseReduceSum(Builder, op="SparseReduceSum"):
-    """The SparseReduceSum op.
+    """The sum of a sparse tensor along the given axes, as a dense one.
 
     The builder form of `sparse_reduce_sum`. Its `build` takes `input_indices`, `input_values`, `input_shape`,
     `reduction_axes`.
@@ -1375,7 +1375,7 @@ def sparse_reduce_sum(
     keep_dims: bool = False,
     name: str | None = None,
 ) -> Tensor[NumberOrQuantized]:
-    """The SparseReduceSum op.
+    """The sum of a sparse tensor along the given axes, as a dense one.
 
     Args:
         input_indices: a tensor of int64.
@@ -1484,7 +1484,7 @@ class SparseReorderOutputs(Outputs, tuple["Tensor[np.int64]", "Tensor[AnyDType]"
 
 
 class SparseReorder(Builder, op="SparseReorder"):
-    """The SparseReorder op.
+    """Sorts the entries of a sparse tensor into row-major order.
 
     The builder form of `sparse_reorder`. Its `build` takes `input_indices`, `input_values`, `input_shape`.
 
@@ -1507,7 +1507,7 @@ def sparse_reorder(
     *,
     name: str | None = None,
 ) -> SparseReorderOutputs[AnyDType]:
-    """The SparseReorder op.
+    """Sorts the entries of a sparse tensor into row-major order.
 
     Args:
         input_indices: a tensor of int64.
@@ -1536,7 +1536,7 @@ class SparseReshapeOutputs(Outputs, tuple["Tensor[np.int64]", "Tensor[np.int64]"
 
 
 class SparseReshape(Builder, op="SparseReshape"):
-    """The SparseReshape op.
+    """The indices of a sparse tensor under another shape.
 
     The builder form of `sparse_reshape`. Its `build` takes `input_indices`, `input_shape`, `new_shape`.
 
@@ -1559,7 +1559,7 @@ def sparse_reshape(
     *,
     name: str | None = None,
 ) -> SparseReshapeOutputs:
-    """The SparseReshape op.
+    """The indices of a sparse tensor under another shape.
 
     Args:
         input_indices: a tensor of int64.
@@ -1592,7 +1592,7 @@ class SparseSliceOutputs(Outputs, tuple["Tensor[np.int64]", "Tensor[AnyDType]", 
 
 
 class SparseSlice(Builder, op="SparseSlice"):
-    """The SparseSlice op.
+    """A block of a sparse tensor.
 
     The builder form of `sparse_slice`. Its `build` takes `indices`, `values`, `shape`, `start`, `size`.
 
@@ -1619,7 +1619,7 @@ def sparse_slice(
     *,
     name: str | None = None,
 ) -> SparseSliceOutputs[AnyDType]:
-    """The SparseSlice op.
+    """A block of a sparse tensor.
 
     Args:
         indices: a tensor of int64.
@@ -1639,7 +1639,7 @@ def sparse_slice(
 
 
 class SparseSliceGrad(Builder, op="SparseSliceGrad"):
-    """The SparseSliceGrad op.
+    """A step of backpropagation through SparseSlice.
 
     The builder form of `sparse_slice_grad`. Its `build` takes `backprop_val_grad`, `input_indices`, `input_start`,
     `output_indices`.
@@ -1665,7 +1665,7 @@ def sparse_slice_grad(
     *,
     name: str | None = None,
 ) -> Tensor[NumberOrQuantized]:
-    """The SparseSliceGrad op.
+    """A step of backpropagation through SparseSlice.
 
     Args:
         backprop_val_grad: a tensor of any number or any quantized type.
@@ -1907,7 +1907,7 @@ class SparseSplitOutputs(
 
 
 class SparseSplit(Builder, op="SparseSplit"):
-    """The SparseSplit op.
+    """Cuts a sparse tensor into parts along an axis.
 
     The builder form of `sparse_split`. Its `build` takes `split_dim`, `indices`, `values`, `shape`.
 
@@ -1939,7 +1939,7 @@ def sparse_split(
     num_split: SupportsIndex,
     name: str | None = None,
 ) -> SparseSplitOutputs[AnyDType]:
-    """The SparseSplit op.
+    """Cuts a sparse tensor into parts along an axis.
 
     Args:
         split_dim: a tensor of int64.
@@ -1959,7 +1959,7 @@ def sparse_split(
 
 
 class SparseTensorDenseAdd(Builder, op="SparseTensorDenseAdd"):
-    """The SparseTensorDenseAdd op.
+    """The dense sum of a sparse and a dense tensor.
 
     The builder form of `sparse_tensor_dense_add`. Its `build` takes `a_indices`, `a_values`, `a_shape`, `b`.
 
@@ -1991,7 +1991,7 @@ def sparse_tensor_dense_add(
     b: In[NumberOrQuantized, int], *, name: str | None = None,
 ) -> Tensor[NumberOrQuantized]: ...
 def sparse_tensor_dense_add(a_indices: Any, a_values: Any, a_shape: Any, b: Any, *, name: str | None = None) -> Any:
-    """The SparseTensorDenseAdd op.
+    """The dense sum of a sparse and a dense tensor.
 
     Args:
         a_indices: a tensor of int32 or int64.
@@ -2008,7 +2008,7 @@ def sparse_tensor_dense_add(a_indices: Any, a_values: Any, a_shape: Any, b: Any,
 
 
 class SparseTensorDenseMatMul(Builder, op="SparseTensorDenseMatMul"):
-    """The SparseTensorDenseMatMul op.
+    """The product of a sparse and a dense matrix.
 
     The builder form of `sparse_tensor_dense_mat_mul`. Its `build` takes `a_indices`, `a_values`, `a_shape`, `b`.
 
@@ -2076,7 +2076,7 @@ def sparse_tensor_dense_mat_mul(
     adjoint_b: bool = False,
     name: str | None = None,
 ) -> Any:
-    """The SparseTensorDenseMatMul op.
+    """The product of a sparse and a dense matrix.
 
     Args:
         a_indices: a tensor of int32 or int64.
@@ -2100,7 +2100,7 @@ def sparse_tensor_dense_mat_mul(
 
 
 class SparseToDense(Builder, op="SparseToDense"):
-    """The SparseToDense op.
+    """A dense tensor with values at the given indices and `default_value` elsewhere.
 
     The builder form of `sparse_to_dense`. Its `build` takes `sparse_indices`, `output_shape`, `sparse_values`,
     `default_value`.
@@ -2171,7 +2171,7 @@ def sparse_to_dense(
     validate_indices: bool = True,
     name: str | None = None,
 ) -> Any:
-    """The SparseToDense op.
+    """A dense tensor with values at the given indices and `default_value` elsewhere.
 
     Args:
         sparse_indices: a tensor of int32 or int64.

@@ -228,7 +228,7 @@ def batch_ifft3d(input: In[np.complex64, complex], *, name: str | None = None) -
 
 
 class FFT(Builder, op="FFT"):
-    """The FFT op.
+    """The discrete Fourier transform over the last axis.
 
     The builder form of `fft`. Its `build` takes `input`.
 
@@ -240,7 +240,7 @@ class FFT(Builder, op="FFT"):
 
 
 def fft(input: In[Complex64OrComplex128, complex], *, name: str | None = None) -> Tensor[Complex64OrComplex128]:
-    """The FFT op.
+    """The discrete Fourier transform over the last axis.
 
     Args:
         input: a tensor of complex64 or complex128.
@@ -254,7 +254,7 @@ def fft(input: In[Complex64OrComplex128, complex], *, name: str | None = None) -
 
 
 class FFT2D(Builder, op="FFT2D"):
-    """The FFT2D op.
+    """The discrete Fourier transform over the last two axes.
 
     The builder form of `fft2d`. Its `build` takes `input`.
 
@@ -266,7 +266,7 @@ class FFT2D(Builder, op="FFT2D"):
 
 
 def fft2d(input: In[Complex64OrComplex128, complex], *, name: str | None = None) -> Tensor[Complex64OrComplex128]:
-    """The FFT2D op.
+    """The discrete Fourier transform over the last two axes.
 
     Args:
         input: a tensor of complex64 or complex128.
@@ -280,7 +280,7 @@ def fft2d(input: In[Complex64OrComplex128, complex], *, name: str | None = None)
 
 
 class FFT3D(Builder, op="FFT3D"):
-    """The FFT3D op.
+    """The discrete Fourier transform over the last three axes.
 
     The builder form of `fft3d`. Its `build` takes `input`.
 
@@ -292,7 +292,7 @@ class FFT3D(Builder, op="FFT3D"):
 
 
 def fft3d(input: In[Complex64OrComplex128, complex], *, name: str | None = None) -> Tensor[Complex64OrComplex128]:
-    """The FFT3D op.
+    """The discrete Fourier transform over the last three axes.
 
     Args:
         input: a tensor of complex64 or complex128.
@@ -345,7 +345,7 @@ def fftnd(
 
 
 class IFFT(Builder, op="IFFT"):
-    """The IFFT op.
+    """The inverse discrete Fourier transform over the last axis.
 
     The builder form of `ifft`. Its `build` takes `input`.
 
@@ -357,7 +357,7 @@ class IFFT(Builder, op="IFFT"):
 
 
 def ifft(input: In[Complex64OrComplex128, complex], *, name: str | None = None) -> Tensor[Complex64OrComplex128]:
-    """The IFFT op.
+    """The inverse discrete Fourier transform over the last axis.
 
     Args:
         input: a tensor of complex64 or complex128.
@@ -371,7 +371,7 @@ def ifft(input: In[Complex64OrComplex128, complex], *, name: str | None = None) 
 
 
 class IFFT2D(Builder, op="IFFT2D"):
-    """The IFFT2D op.
+    """The inverse discrete Fourier transform over the last two axes.
 
     The builder form of `ifft2d`. Its `build` takes `input`.
 
@@ -383,7 +383,7 @@ class IFFT2D(Builder, op="IFFT2D"):
 
 
 def ifft2d(input: In[Complex64OrComplex128, complex], *, name: str | None = None) -> Tensor[Complex64OrComplex128]:
-    """The IFFT2D op.
+    """The inverse discrete Fourier transform over the last two axes.
 
     Args:
         input: a tensor of complex64 or complex128.
@@ -397,7 +397,7 @@ def ifft2d(input: In[Complex64OrComplex128, complex], *, name: str | None = None
 
 
 class IFFT3D(Builder, op="IFFT3D"):
-    """The IFFT3D op.
+    """The inverse discrete Fourier transform over the last three axes.
 
     The builder form of `ifft3d`. Its `build` takes `input`.
 
@@ -409,7 +409,7 @@ class IFFT3D(Builder, op="IFFT3D"):
 
 
 def ifft3d(input: In[Complex64OrComplex128, complex], *, name: str | None = None) -> Tensor[Complex64OrComplex128]:
-    """The IFFT3D op.
+    """The inverse discrete Fourier transform over the last three axes.
 
     Args:
         input: a tensor of complex64 or complex128.
@@ -462,7 +462,7 @@ def ifftnd(
 
 
 class IRFFT(Builder, Generic[Float32OrFloat64DefaultFloat32], op="IRFFT"):
-    """The IRFFT op.
+    """The real values that RFFT would turn into this spectrum.
 
     The builder form of `irfft`. Its `build` takes `input`, `fft_length`.
 
@@ -491,7 +491,7 @@ def irfft(
     name: str | None = None,
 ) -> Tensor[Float32OrFloat64]: ...
 def irfft(input: Any, fft_length: Any, *, Treal: DType[Any] = np.float32, name: str | None = None) -> Any:
-    """The IRFFT op.
+    """The real values that RFFT would turn into this spectrum.
 
     Args:
         input: a tensor of complex64 or complex128.
@@ -507,7 +507,7 @@ def irfft(input: Any, fft_length: Any, *, Treal: DType[Any] = np.float32, name: 
 
 
 class IRFFT2D(Builder, Generic[Float32OrFloat64DefaultFloat32], op="IRFFT2D"):
-    """The IRFFT2D op.
+    """The real values that RFFT2D would turn into this spectrum.
 
     The builder form of `irfft2d`. Its `build` takes `input`, `fft_length`.
 
@@ -536,7 +536,7 @@ def irfft2d(
     name: str | None = None,
 ) -> Tensor[Float32OrFloat64]: ...
 def irfft2d(input: Any, fft_length: Any, *, Treal: DType[Any] = np.float32, name: str | None = None) -> Any:
-    """The IRFFT2D op.
+    """The real values that RFFT2D would turn into this spectrum.
 
     Args:
         input: a tensor of complex64 or complex128.
@@ -552,7 +552,7 @@ def irfft2d(input: Any, fft_length: Any, *, Treal: DType[Any] = np.float32, name
 
 
 class IRFFT3D(Builder, Generic[Float32OrFloat64DefaultFloat32], op="IRFFT3D"):
-    """The IRFFT3D op.
+    """The real values that RFFT3D would turn into this spectrum.
 
     The builder form of `irfft3d`. Its `build` takes `input`, `fft_length`.
 
@@ -581,7 +581,7 @@ def irfft3d(
     name: str | None = None,
 ) -> Tensor[Float32OrFloat64]: ...
 def irfft3d(input: Any, fft_length: Any, *, Treal: DType[Any] = np.float32, name: str | None = None) -> Any:
-    """The IRFFT3D op.
+    """The real values that RFFT3D would turn into this spectrum.
 
     Args:
         input: a tensor of complex64 or complex128.
@@ -647,7 +647,7 @@ def irfftnd(input: Any, fft_length: Any, axes: Any, *, Treal: DType[Any] = np.fl
 
 
 class RFFT(Builder, Generic[Complex64OrComplex128DefaultComplex64], op="RFFT"):
-    """The RFFT op.
+    """The Fourier transform of real values over the last axis, without its redundant half.
 
     The builder form of `rfft`. Its `build` takes `input`, `fft_length`.
 
@@ -676,7 +676,7 @@ def rfft(
     name: str | None = None,
 ) -> Tensor[Complex64OrComplex128]: ...
 def rfft(input: Any, fft_length: Any, *, Tcomplex: DType[Any] = np.complex64, name: str | None = None) -> Any:
-    """The RFFT op.
+    """The Fourier transform of real values over the last axis, without its redundant half.
 
     Args:
         input: a tensor of float32 or float64.
@@ -692,7 +692,7 @@ def rfft(input: Any, fft_length: Any, *, Tcomplex: DType[Any] = np.complex64, na
 
 
 class RFFT2D(Builder, Generic[Complex64OrComplex128DefaultComplex64], op="RFFT2D"):
-    """The RFFT2D op.
+    """The Fourier transform of real values over the last two axes, without its redundant half.
 
     The builder form of `rfft2d`. Its `build` takes `input`, `fft_length`.
 
@@ -721,7 +721,7 @@ def rfft2d(
     name: str | None = None,
 ) -> Tensor[Complex64OrComplex128]: ...
 def rfft2d(input: Any, fft_length: Any, *, Tcomplex: DType[Any] = np.complex64, name: str | None = None) -> Any:
-    """The RFFT2D op.
+    """The Fourier transform of real values over the last two axes, without its redundant half.
 
     Args:
         input: a tensor of float32 or float64.
@@ -737,7 +737,7 @@ def rfft2d(input: Any, fft_length: Any, *, Tcomplex: DType[Any] = np.complex64, 
 
 
 class RFFT3D(Builder, Generic[Complex64OrComplex128DefaultComplex64], op="RFFT3D"):
-    """The RFFT3D op.
+    """The Fourier transform of real values over the last three axes, without its redundant half.
 
     The builder form of `rfft3d`. Its `build` takes `input`, `fft_length`.
 
@@ -766,7 +766,7 @@ def rfft3d(
     name: str | None = None,
 ) -> Tensor[Complex64OrComplex128]: ...
 def rfft3d(input: Any, fft_length: Any, *, Tcomplex: DType[Any] = np.complex64, name: str | None = None) -> Any:
-    """The RFFT3D op.
+    """The Fourier transform of real values over the last three axes, without its redundant half.
 
     Args:
         input: a tensor of float32 or float64.

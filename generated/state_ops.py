@@ -47,7 +47,7 @@ String = TypeVar("String", bound="ow.String", default="Any")
 
 
 class Assign(Builder, op="Assign"):
-    """The Assign op.
+    """Gives a variable a new value.
 
     The builder form of `assign`. Its `build` takes `ref`, `value`.
 
@@ -96,7 +96,7 @@ def assign(
 def assign(
     ref: Any, value: Any, *, validate_shape: bool = True, use_locking: bool = True, name: str | None = None,
 ) -> Any:
-    """The Assign op.
+    """Gives a variable a new value.
 
     Args:
         ref: a reference of any dtype.
@@ -113,7 +113,7 @@ def assign(
 
 
 class AssignAdd(Builder, op="AssignAdd"):
-    """The AssignAdd op.
+    """Adds to a variable.
 
     The builder form of `assign_add`. Its `build` takes `ref`, `value`.
 
@@ -144,7 +144,7 @@ def assign_add(
     name: str | None = None,
 ) -> ow.Ref[NumberOrQuantized]: ...
 def assign_add(ref: Any, value: Any, *, use_locking: bool = False, name: str | None = None) -> Any:
-    """The AssignAdd op.
+    """Adds to a variable.
 
     Args:
         ref: a reference of any number or any quantized type.
@@ -160,7 +160,7 @@ def assign_add(ref: Any, value: Any, *, use_locking: bool = False, name: str | N
 
 
 class AssignSub(Builder, op="AssignSub"):
-    """The AssignSub op.
+    """Subtracts from a variable.
 
     The builder form of `assign_sub`. Its `build` takes `ref`, `value`.
 
@@ -191,7 +191,7 @@ def assign_sub(
     name: str | None = None,
 ) -> ow.Ref[NumberOrQuantized]: ...
 def assign_sub(ref: Any, value: Any, *, use_locking: bool = False, name: str | None = None) -> Any:
-    """The AssignSub op.
+    """Subtracts from a variable.
 
     Args:
         ref: a reference of any number or any quantized type.
@@ -275,7 +275,7 @@ def destroy_temporary_variable(
 
 
 class IsVariableInitialized(Builder, op="IsVariableInitialized"):
-    """The IsVariableInitialized op.
+    """Whether a variable has a value yet.
 
     The builder form of `is_variable_initialized`. Its `build` takes `ref`.
 
@@ -287,7 +287,7 @@ class IsVariableInitialized(Builder, op="IsVariableInitialized"):
 
 
 def is_variable_initialized(ref: ow.Ref[AnyDType], *, name: str | None = None) -> Tensor[np.bool_]:
-    """The IsVariableInitialized op.
+    """Whether a variable has a value yet.
 
     Args:
         ref: a reference of any dtype.
@@ -342,7 +342,7 @@ def resource_count_up_to(
 
 
 class ResourceScatterNdAdd(Builder, op="ResourceScatterNdAdd"):
-    """The ResourceScatterNdAdd op.
+    """Adds updates to a variable's values at the given coordinates.
 
     The builder form of `resource_scatter_nd_add`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -371,7 +371,7 @@ def resource_scatter_nd_add(
     bad_indices_policy: str | bytes = "",
     name: str | None = None,
 ) -> ow.Operation:
-    """The ResourceScatterNdAdd op.
+    """Adds updates to a variable's values at the given coordinates.
 
     Args:
         ref: a handle to a Variable.
@@ -391,7 +391,7 @@ def resource_scatter_nd_add(
 
 
 class ResourceScatterNdMax(Builder, op="ResourceScatterNdMax"):
-    """The ResourceScatterNdMax op.
+    """Raises a variable's values at the given coordinates to at least the updates.
 
     The builder form of `resource_scatter_nd_max`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -420,7 +420,7 @@ def resource_scatter_nd_max(
     bad_indices_policy: str | bytes = "",
     name: str | None = None,
 ) -> ow.Operation:
-    """The ResourceScatterNdMax op.
+    """Raises a variable's values at the given coordinates to at least the updates.
 
     Args:
         ref: a handle to a Variable.
@@ -440,7 +440,7 @@ def resource_scatter_nd_max(
 
 
 class ResourceScatterNdMin(Builder, op="ResourceScatterNdMin"):
-    """The ResourceScatterNdMin op.
+    """Lowers a variable's values at the given coordinates to at most the updates.
 
     The builder form of `resource_scatter_nd_min`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -469,7 +469,7 @@ def resource_scatter_nd_min(
     bad_indices_policy: str | bytes = "",
     name: str | None = None,
 ) -> ow.Operation:
-    """The ResourceScatterNdMin op.
+    """Lowers a variable's values at the given coordinates to at most the updates.
 
     Args:
         ref: a handle to a Variable.
@@ -489,7 +489,7 @@ def resource_scatter_nd_min(
 
 
 class ResourceScatterNdSub(Builder, op="ResourceScatterNdSub"):
-    """The ResourceScatterNdSub op.
+    """Subtracts updates from a variable's values at the given coordinates.
 
     The builder form of `resource_scatter_nd_sub`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -518,7 +518,7 @@ def resource_scatter_nd_sub(
     bad_indices_policy: str | bytes = "",
     name: str | None = None,
 ) -> ow.Operation:
-    """The ResourceScatterNdSub op.
+    """Subtracts updates from a variable's values at the given coordinates.
 
     Args:
         ref: a handle to a Variable.
@@ -538,7 +538,7 @@ def resource_scatter_nd_sub(
 
 
 class ResourceScatterNdUpdate(Builder, op="ResourceScatterNdUpdate"):
-    """The ResourceScatterNdUpdate op.
+    """Writes updates into a variable's values at the given coordinates.
 
     The builder form of `resource_scatter_nd_update`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -567,7 +567,7 @@ def resource_scatter_nd_update(
     bad_indices_policy: str | bytes = "",
     name: str | None = None,
 ) -> ow.Operation:
-    """The ResourceScatterNdUpdate op.
+    """Writes updates into a variable's values at the given coordinates.
 
     Args:
         ref: a handle to a Variable.
@@ -587,7 +587,7 @@ def resource_scatter_nd_update(
 
 
 class ScatterAdd(Builder, op="ScatterAdd"):
-    """The ScatterAdd op.
+    """Adds updates to the chosen rows of a variable.
 
     The builder form of `scatter_add`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -623,7 +623,7 @@ def scatter_add(
     use_locking: bool = False, name: str | None = None,
 ) -> ow.Ref[NumberOrQuantized]: ...
 def scatter_add(ref: Any, indices: Any, updates: Any, *, use_locking: bool = False, name: str | None = None) -> Any:
-    """The ScatterAdd op.
+    """Adds updates to the chosen rows of a variable.
 
     Args:
         ref: a reference of any number or any quantized type.
@@ -640,7 +640,7 @@ def scatter_add(ref: Any, indices: Any, updates: Any, *, use_locking: bool = Fal
 
 
 class ScatterDiv(Builder, op="ScatterDiv"):
-    """The ScatterDiv op.
+    """Divides the chosen rows of a variable by updates.
 
     The builder form of `scatter_div`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -676,7 +676,7 @@ def scatter_div(
     use_locking: bool = False, name: str | None = None,
 ) -> ow.Ref[NumberOrQuantized]: ...
 def scatter_div(ref: Any, indices: Any, updates: Any, *, use_locking: bool = False, name: str | None = None) -> Any:
-    """The ScatterDiv op.
+    """Divides the chosen rows of a variable by updates.
 
     Args:
         ref: a reference of any number or any quantized type.
@@ -693,7 +693,7 @@ def scatter_div(ref: Any, indices: Any, updates: Any, *, use_locking: bool = Fal
 
 
 class ScatterMax(Builder, op="ScatterMax"):
-    """The ScatterMax op.
+    """Raises the chosen rows of a variable to at least the updates.
 
     The builder form of `scatter_max`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -730,7 +730,7 @@ def scatter_max(
     *, use_locking: bool = False, name: str | None = None,
 ) -> ow.Ref[FloatingOrInt32OrInt64]: ...
 def scatter_max(ref: Any, indices: Any, updates: Any, *, use_locking: bool = False, name: str | None = None) -> Any:
-    """The ScatterMax op.
+    """Raises the chosen rows of a variable to at least the updates.
 
     Args:
         ref: a reference of any float, int32 or int64.
@@ -747,7 +747,7 @@ def scatter_max(ref: Any, indices: Any, updates: Any, *, use_locking: bool = Fal
 
 
 class ScatterMin(Builder, op="ScatterMin"):
-    """The ScatterMin op.
+    """Lowers the chosen rows of a variable to at most the updates.
 
     The builder form of `scatter_min`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -784,7 +784,7 @@ def scatter_min(
     *, use_locking: bool = False, name: str | None = None,
 ) -> ow.Ref[FloatingOrInt32OrInt64]: ...
 def scatter_min(ref: Any, indices: Any, updates: Any, *, use_locking: bool = False, name: str | None = None) -> Any:
-    """The ScatterMin op.
+    """Lowers the chosen rows of a variable to at most the updates.
 
     Args:
         ref: a reference of any float, int32 or int64.
@@ -801,7 +801,7 @@ def scatter_min(ref: Any, indices: Any, updates: Any, *, use_locking: bool = Fal
 
 
 class ScatterMul(Builder, op="ScatterMul"):
-    """The ScatterMul op.
+    """Multiplies updates into the chosen rows of a variable.
 
     The builder form of `scatter_mul`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -837,7 +837,7 @@ def scatter_mul(
     use_locking: bool = False, name: str | None = None,
 ) -> ow.Ref[NumberOrQuantized]: ...
 def scatter_mul(ref: Any, indices: Any, updates: Any, *, use_locking: bool = False, name: str | None = None) -> Any:
-    """The ScatterMul op.
+    """Multiplies updates into the chosen rows of a variable.
 
     Args:
         ref: a reference of any number or any quantized type.
@@ -854,7 +854,7 @@ def scatter_mul(ref: Any, indices: Any, updates: Any, *, use_locking: bool = Fal
 
 
 class ScatterNdAdd(Builder, op="ScatterNdAdd"):
-    """The ScatterNdAdd op.
+    """Adds updates to a variable's values at the given coordinates.
 
     The builder form of `scatter_nd_add`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -899,7 +899,7 @@ def scatter_nd_add(
     bad_indices_policy: str | bytes = "",
     name: str | None = None,
 ) -> Any:
-    """The ScatterNdAdd op.
+    """Adds updates to a variable's values at the given coordinates.
 
     Args:
         ref: a reference of any number or any quantized type.
@@ -922,7 +922,7 @@ def scatter_nd_add(
 
 
 class ScatterNdMax(Builder, op="ScatterNdMax"):
-    """The ScatterNdMax op.
+    """Raises a variable's values at the given coordinates to at least the updates.
 
     The builder form of `scatter_nd_max`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -967,7 +967,7 @@ def scatter_nd_max(
     bad_indices_policy: str | bytes = "",
     name: str | None = None,
 ) -> Any:
-    """The ScatterNdMax op.
+    """Raises a variable's values at the given coordinates to at least the updates.
 
     Args:
         ref: a reference of any number or any quantized type.
@@ -990,7 +990,7 @@ def scatter_nd_max(
 
 
 class ScatterNdMin(Builder, op="ScatterNdMin"):
-    """The ScatterNdMin op.
+    """Lowers a variable's values at the given coordinates to at most the updates.
 
     The builder form of `scatter_nd_min`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -1035,7 +1035,7 @@ def scatter_nd_min(
     bad_indices_policy: str | bytes = "",
     name: str | None = None,
 ) -> Any:
-    """The ScatterNdMin op.
+    """Lowers a variable's values at the given coordinates to at most the updates.
 
     Args:
         ref: a reference of any number or any quantized type.
@@ -1058,7 +1058,7 @@ def scatter_nd_min(
 
 
 class ScatterNdSub(Builder, op="ScatterNdSub"):
-    """The ScatterNdSub op.
+    """Subtracts updates from a variable's values at the given coordinates.
 
     The builder form of `scatter_nd_sub`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -1103,7 +1103,7 @@ def scatter_nd_sub(
     bad_indices_policy: str | bytes = "",
     name: str | None = None,
 ) -> Any:
-    """The ScatterNdSub op.
+    """Subtracts updates from a variable's values at the given coordinates.
 
     Args:
         ref: a reference of any number or any quantized type.
@@ -1126,7 +1126,7 @@ def scatter_nd_sub(
 
 
 class ScatterNdUpdate(Builder, op="ScatterNdUpdate"):
-    """The ScatterNdUpdate op.
+    """Writes updates into a variable's values at the given coordinates.
 
     The builder form of `scatter_nd_update`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -1189,7 +1189,7 @@ def scatter_nd_update(
     bad_indices_policy: str | bytes = "",
     name: str | None = None,
 ) -> Any:
-    """The ScatterNdUpdate op.
+    """Writes updates into a variable's values at the given coordinates.
 
     Args:
         ref: a reference of any dtype.
@@ -1212,7 +1212,7 @@ def scatter_nd_update(
 
 
 class ScatterSub(Builder, op="ScatterSub"):
-    """The ScatterSub op.
+    """Subtracts updates from the chosen rows of a variable.
 
     The builder form of `scatter_sub`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -1248,7 +1248,7 @@ def scatter_sub(
     use_locking: bool = False, name: str | None = None,
 ) -> ow.Ref[NumberOrQuantized]: ...
 def scatter_sub(ref: Any, indices: Any, updates: Any, *, use_locking: bool = False, name: str | None = None) -> Any:
-    """The ScatterSub op.
+    """Subtracts updates from the chosen rows of a variable.
 
     Args:
         ref: a reference of any number or any quantized type.
@@ -1265,7 +1265,7 @@ def scatter_sub(ref: Any, indices: Any, updates: Any, *, use_locking: bool = Fal
 
 
 class ScatterUpdate(Builder, op="ScatterUpdate"):
-    """The ScatterUpdate op.
+    """Writes updates into the chosen rows of a variable.
 
     The builder form of `scatter_update`. Its `build` takes `ref`, `indices`, `updates`.
 
@@ -1319,7 +1319,7 @@ def scatter_update(
     use_locking: bool = True, name: str | None = None,
 ) -> ow.Ref[AnyDType]: ...
 def scatter_update(ref: Any, indices: Any, updates: Any, *, use_locking: bool = True, name: str | None = None) -> Any:
-    """The ScatterUpdate op.
+    """Writes updates into the chosen rows of a variable.
 
     Args:
         ref: a reference of any dtype.
@@ -1374,7 +1374,7 @@ def temporary_variable(
 
 
 class Variable(Builder, Generic[AnyDType], op="Variable"):
-    """The Variable op.
+    """A variable of the older kind, used through a reference.
 
     The builder form of `variable`. Its `build` takes no inputs.
 
@@ -1404,7 +1404,7 @@ def variable(
     shared_name: str | bytes = "",
     name: str | None = None,
 ) -> ow.Ref[AnyDType]:
-    """The Variable op.
+    """A variable of the older kind, used through a reference.
 
     Args:
         shape: a shape.
@@ -1423,7 +1423,7 @@ def variable(
 
 
 class VariableV2(Builder, Generic[AnyDType], op="VariableV2"):
-    """The VariableV2 op.
+    """A variable of the older kind, used through a reference.
 
     The builder form of `variable_v2`. Its `build` takes no inputs.
 
@@ -1453,7 +1453,7 @@ def variable_v2(
     shared_name: str | bytes = "",
     name: str | None = None,
 ) -> ow.Ref[AnyDType]:
-    """The VariableV2 op.
+    """A variable of the older kind, used through a reference.
 
     Args:
         shape: a shape.

@@ -369,7 +369,7 @@ class StatelessRandomGetKeyCounterOutputs(Outputs, tuple["Tensor[np.uint64]", "T
 
 
 class StatelessRandomGetKeyCounter(Builder, op="StatelessRandomGetKeyCounter"):
-    """The StatelessRandomGetKeyCounter op.
+    """The key and counter that the V2 stateless ops take, from a seed.
 
     The builder form of `stateless_random_get_key_counter`. Its `build` takes `seed`.
 
@@ -383,7 +383,7 @@ class StatelessRandomGetKeyCounter(Builder, op="StatelessRandomGetKeyCounter"):
 def stateless_random_get_key_counter(
     seed: Tensor[Int32OrInt64] | Ints, *, name: str | None = None,
 ) -> StatelessRandomGetKeyCounterOutputs:
-    """The StatelessRandomGetKeyCounter op.
+    """The key and counter that the V2 stateless ops take, from a seed.
 
     Args:
         seed: a tensor of int32 or int64.
@@ -446,7 +446,7 @@ def stateless_random_get_key_counter_alg(
 
 
 class StatelessRandomNormal(Builder, Generic[FloatingDefaultFloat32], op="StatelessRandomNormal"):
-    """The StatelessRandomNormal op.
+    """Standard normal draws that depend only on the inputs.
 
     The builder form of `stateless_random_normal`. Its `build` takes `shape`, `seed`.
 
@@ -475,7 +475,7 @@ def stateless_random_normal(
     name: str | None = None,
 ) -> Tensor[Floating]: ...
 def stateless_random_normal(shape: Any, seed: Any, *, dtype: DType[Any] = np.float32, name: str | None = None) -> Any:
-    """The StatelessRandomNormal op.
+    """Standard normal draws that depend only on the inputs.
 
     Args:
         shape: a tensor of int32 or int64.
@@ -491,7 +491,7 @@ def stateless_random_normal(shape: Any, seed: Any, *, dtype: DType[Any] = np.flo
 
 
 class StatelessRandomNormalV2(Builder, Generic[FloatingDefaultFloat32], op="StatelessRandomNormalV2"):
-    """The StatelessRandomNormalV2 op.
+    """Standard normal draws that depend only on the inputs.
 
     The builder form of `stateless_random_normal_v2`. Its `build` takes `shape`, `key`, `counter`, `alg`.
 
@@ -527,7 +527,7 @@ def stateless_random_normal_v2(
 def stateless_random_normal_v2(
     shape: Any, key: Any, counter: Any, alg: Any, *, dtype: DType[Any] = np.float32, name: str | None = None,
 ) -> Any:
-    """The StatelessRandomNormalV2 op.
+    """Standard normal draws that depend only on the inputs.
 
     Args:
         shape: a tensor of int32 or int64.
@@ -592,7 +592,7 @@ def stateless_random_poisson(
 
 
 class StatelessRandomUniform(Builder, Generic[FloatingDefaultFloat32], op="StatelessRandomUniform"):
-    """The StatelessRandomUniform op.
+    """Even draws from 0 up to 1 that depend only on the inputs.
 
     The builder form of `stateless_random_uniform`. Its `build` takes `shape`, `seed`.
 
@@ -621,7 +621,7 @@ def stateless_random_uniform(
     name: str | None = None,
 ) -> Tensor[Floating]: ...
 def stateless_random_uniform(shape: Any, seed: Any, *, dtype: DType[Any] = np.float32, name: str | None = None) -> Any:
-    """The StatelessRandomUniform op.
+    """Even draws from 0 up to 1 that depend only on the inputs.
 
     Args:
         shape: a tensor of int32 or int64.
@@ -742,7 +742,7 @@ def stateless_random_uniform_full_int_v2(
 
 
 class StatelessRandomUniformInt(Builder, op="StatelessRandomUniformInt"):
-    """The StatelessRandomUniformInt op.
+    """Even draws of integers that depend only on the inputs.
 
     The builder form of `stateless_random_uniform_int`. Its `build` takes `shape`, `seed`, `minval`, `maxval`.
 
@@ -767,7 +767,7 @@ def stateless_random_uniform_int(
     *,
     name: str | None = None,
 ) -> Tensor[Int32OrInt64_3]:
-    """The StatelessRandomUniformInt op.
+    """Even draws of integers that depend only on the inputs.
 
     Args:
         shape: a tensor of int32 or int64.
@@ -784,7 +784,7 @@ def stateless_random_uniform_int(
 
 
 class StatelessRandomUniformIntV2(Builder, op="StatelessRandomUniformIntV2"):
-    """The StatelessRandomUniformIntV2 op.
+    """Even draws of integers that depend only on the inputs.
 
     The builder form of `stateless_random_uniform_int_v2`. Its `build` takes `shape`, `key`, `counter`, `alg`,
     `minval`, `maxval`.
@@ -814,7 +814,7 @@ def stateless_random_uniform_int_v2(
     *,
     name: str | None = None,
 ) -> Tensor[Int32OrInt64OrUInt32OrUInt64]:
-    """The StatelessRandomUniformIntV2 op.
+    """Even draws of integers that depend only on the inputs.
 
     Args:
         shape: a tensor of int32 or int64.
@@ -833,7 +833,7 @@ def stateless_random_uniform_int_v2(
 
 
 class StatelessRandomUniformV2(Builder, Generic[FloatingDefaultFloat32], op="StatelessRandomUniformV2"):
-    """The StatelessRandomUniformV2 op.
+    """Even draws from 0 up to 1 that depend only on the inputs.
 
     The builder form of `stateless_random_uniform_v2`. Its `build` takes `shape`, `key`, `counter`, `alg`.
 
@@ -869,7 +869,7 @@ def stateless_random_uniform_v2(
 def stateless_random_uniform_v2(
     shape: Any, key: Any, counter: Any, alg: Any, *, dtype: DType[Any] = np.float32, name: str | None = None,
 ) -> Any:
-    """The StatelessRandomUniformV2 op.
+    """Even draws from 0 up to 1 that depend only on the inputs.
 
     Args:
         shape: a tensor of int32 or int64.
@@ -929,7 +929,7 @@ def stateless_shuffle(
 
 
 class StatelessTruncatedNormal(Builder, Generic[FloatingDefaultFloat32], op="StatelessTruncatedNormal"):
-    """The StatelessTruncatedNormal op.
+    """Normal draws within two deviations that depend only on the inputs.
 
     The builder form of `stateless_truncated_normal`. Its `build` takes `shape`, `seed`.
 
@@ -960,7 +960,7 @@ def stateless_truncated_normal(
 def stateless_truncated_normal(
     shape: Any, seed: Any, *, dtype: DType[Any] = np.float32, name: str | None = None,
 ) -> Any:
-    """The StatelessTruncatedNormal op.
+    """Normal draws within two deviations that depend only on the inputs.
 
     Args:
         shape: a tensor of int32 or int64.
@@ -976,7 +976,7 @@ def stateless_truncated_normal(
 
 
 class StatelessTruncatedNormalV2(Builder, Generic[FloatingDefaultFloat32], op="StatelessTruncatedNormalV2"):
-    """The StatelessTruncatedNormalV2 op.
+    """Normal draws within two deviations that depend only on the inputs.
 
     The builder form of `stateless_truncated_normal_v2`. Its `build` takes `shape`, `key`, `counter`, `alg`.
 
@@ -1012,7 +1012,7 @@ def stateless_truncated_normal_v2(
 def stateless_truncated_normal_v2(
     shape: Any, key: Any, counter: Any, alg: Any, *, dtype: DType[Any] = np.float32, name: str | None = None,
 ) -> Any:
-    """The StatelessTruncatedNormalV2 op.
+    """Normal draws within two deviations that depend only on the inputs.
 
     Args:
         shape: a tensor of int32 or int64.

@@ -43,7 +43,7 @@ NumberOrBoolOrStringOrVariant = TypeVar(
 
 
 class AsString(Builder, op="AsString"):
-    """The AsString op.
+    """Each element as text.
 
     The builder form of `as_string`. Its `build` takes `input`.
 
@@ -84,7 +84,7 @@ def as_string(
     fill: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.String]:
-    """The AsString op.
+    """Each element as text.
 
     Args:
         input: a tensor of any number, bool, string or variant.
@@ -108,7 +108,7 @@ def as_string(
 
 
 class DecodeBase64(Builder, op="DecodeBase64"):
-    """The DecodeBase64 op.
+    """Bytes from URL-safe base64.
 
     The builder form of `decode_base64`. Its `build` takes `input`.
 
@@ -120,7 +120,7 @@ class DecodeBase64(Builder, op="DecodeBase64"):
 
 
 def decode_base64(input: Strings, *, name: str | None = None) -> Tensor[ow.String]:
-    """The DecodeBase64 op.
+    """Bytes from URL-safe base64.
 
     Args:
         input: a tensor of string.
@@ -134,7 +134,7 @@ def decode_base64(input: Strings, *, name: str | None = None) -> Tensor[ow.Strin
 
 
 class EncodeBase64(Builder, op="EncodeBase64"):
-    """The EncodeBase64 op.
+    """URL-safe base64 from bytes.
 
     The builder form of `encode_base64`. Its `build` takes `input`.
 
@@ -152,7 +152,7 @@ class EncodeBase64(Builder, op="EncodeBase64"):
 
 
 def encode_base64(input: Strings, *, pad: bool = False, name: str | None = None) -> Tensor[ow.String]:
-    """The EncodeBase64 op.
+    """URL-safe base64 from bytes.
 
     Args:
         input: a tensor of string.
@@ -167,7 +167,7 @@ def encode_base64(input: Strings, *, pad: bool = False, name: str | None = None)
 
 
 class ReduceJoin(Builder, op="ReduceJoin"):
-    """The ReduceJoin op.
+    """Joins strings along the given axes.
 
     The builder form of `reduce_join`. Its `build` takes `inputs`, `reduction_indices`.
 
@@ -193,7 +193,7 @@ def reduce_join(
     separator: str | bytes = "",
     name: str | None = None,
 ) -> Tensor[ow.String]:
-    """The ReduceJoin op.
+    """Joins strings along the given axes.
 
     Args:
         inputs: a tensor of string.
@@ -210,7 +210,7 @@ def reduce_join(
 
 
 class RegexFullMatch(Builder, op="RegexFullMatch"):
-    """The RegexFullMatch op.
+    """Whether the whole of each string matches an RE2 pattern.
 
     The builder form of `regex_full_match`. Its `build` takes `input`, `pattern`.
 
@@ -222,7 +222,7 @@ class RegexFullMatch(Builder, op="RegexFullMatch"):
 
 
 def regex_full_match(input: Strings, pattern: Strings, *, name: str | None = None) -> Tensor[np.bool_]:
-    """The RegexFullMatch op.
+    """Whether the whole of each string matches an RE2 pattern.
 
     Args:
         input: a tensor of string.
@@ -237,7 +237,7 @@ def regex_full_match(input: Strings, pattern: Strings, *, name: str | None = Non
 
 
 class RegexReplace(Builder, op="RegexReplace"):
-    """The RegexReplace op.
+    """Each string with the matches of an RE2 pattern rewritten.
 
     The builder form of `regex_replace`. Its `build` takes `input`, `pattern`, `rewrite`.
 
@@ -257,7 +257,7 @@ class RegexReplace(Builder, op="RegexReplace"):
 def regex_replace(
     input: Strings, pattern: Strings, rewrite: Strings, *, replace_global: bool = True, name: str | None = None,
 ) -> Tensor[ow.String]:
-    """The RegexReplace op.
+    """Each string with the matches of an RE2 pattern rewritten.
 
     Args:
         input: a tensor of string.
@@ -274,7 +274,7 @@ def regex_replace(
 
 
 class StaticRegexFullMatch(Builder, op="StaticRegexFullMatch"):
-    """The StaticRegexFullMatch op.
+    """Whether the whole of each string matches an RE2 pattern.
 
     The builder form of `static_regex_full_match`. Its `build` takes `input`.
 
@@ -292,7 +292,7 @@ class StaticRegexFullMatch(Builder, op="StaticRegexFullMatch"):
 
 
 def static_regex_full_match(input: Strings, *, pattern: str | bytes, name: str | None = None) -> Tensor[np.bool_]:
-    """The StaticRegexFullMatch op.
+    """Whether the whole of each string matches an RE2 pattern.
 
     Args:
         input: a tensor of string.
@@ -307,7 +307,7 @@ def static_regex_full_match(input: Strings, *, pattern: str | bytes, name: str |
 
 
 class StaticRegexReplace(Builder, op="StaticRegexReplace"):
-    """The StaticRegexReplace op.
+    """Each string with the matches of an RE2 pattern rewritten.
 
     The builder form of `static_regex_replace`. Its `build` takes `input`.
 
@@ -329,7 +329,7 @@ class StaticRegexReplace(Builder, op="StaticRegexReplace"):
 def static_regex_replace(
     input: Strings, *, pattern: str | bytes, rewrite: str | bytes, replace_global: bool = True, name: str | None = None,
 ) -> Tensor[ow.String]:
-    """The StaticRegexReplace op.
+    """Each string with the matches of an RE2 pattern rewritten.
 
     Args:
         input: a tensor of string.
@@ -351,7 +351,7 @@ def static_regex_replace(
 
 
 class StringFormat(Builder, op="StringFormat"):
-    """The StringFormat op.
+    """A template with summaries of tensors in its placeholders.
 
     The builder form of `string_format`. Its `build` takes `inputs`.
 
@@ -380,7 +380,7 @@ def string_format(
     summarize: SupportsIndex = 3,
     name: str | None = None,
 ) -> Tensor[ow.String]:
-    """The StringFormat op.
+    """A template with summaries of tensors in its placeholders.
 
     Args:
         inputs: tensors each of any dtype.
@@ -399,7 +399,7 @@ def string_format(
 
 
 class StringJoin(Builder, op="StringJoin"):
-    """The StringJoin op.
+    """Joins several tensors of strings, element by element.
 
     The builder form of `string_join`. Its `build` takes `inputs`.
 
@@ -419,7 +419,7 @@ class StringJoin(Builder, op="StringJoin"):
 def string_join(
     inputs: Sequence[Strings], *, separator: str | bytes = "", name: str | None = None,
 ) -> Tensor[ow.String]:
-    """The StringJoin op.
+    """Joins several tensors of strings, element by element.
 
     Args:
         inputs: tensors of string.
@@ -434,12 +434,12 @@ def string_join(
 
 
 class StringLength(Builder, op="StringLength"):
-    """The StringLength op.
+    """The length of each string, in bytes or characters.
 
     The builder form of `string_length`. Its `build` takes `input`.
 
     Args:
-        unit: a string from 'BYTE', 'UTF8_CHAR'; default "BYTE".
+        unit: a string: "BYTE" or "UTF8_CHAR"; default "BYTE".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/StringLength
     """
@@ -454,11 +454,11 @@ class StringLength(Builder, op="StringLength"):
 def string_length(
     input: Strings, *, unit: Literal["BYTE", "UTF8_CHAR"] = "BYTE", name: str | None = None,
 ) -> Tensor[np.int32]:
-    """The StringLength op.
+    """The length of each string, in bytes or characters.
 
     Args:
         input: a tensor of string.
-        unit: a string from 'BYTE', 'UTF8_CHAR'; default "BYTE".
+        unit: a string: "BYTE" or "UTF8_CHAR"; default "BYTE".
 
     Returns:
         output: a tensor of int32.
@@ -469,7 +469,7 @@ def string_length(
 
 
 class StringLower(Builder, op="StringLower"):
-    """The StringLower op.
+    """Each string in lower case.
 
     The builder form of `string_lower`. Its `build` takes `input`.
 
@@ -487,7 +487,7 @@ class StringLower(Builder, op="StringLower"):
 
 
 def string_lower(input: Strings, *, encoding: str | bytes = "", name: str | None = None) -> Tensor[ow.String]:
-    """The StringLower op.
+    """Each string in lower case.
 
     Args:
         input: a tensor of string.
@@ -514,7 +514,7 @@ class StringNGramsOutputs(Outputs, tuple["Tensor[ow.String]", "Tensor[AnyDType]"
 
 
 class StringNGrams(Builder, op="StringNGrams"):
-    """The StringNGrams op.
+    """The runs of neighbouring tokens in each row of a ragged tensor, joined.
 
     The builder form of `string_n_grams`. Its `build` takes `data`, `data_splits`.
 
@@ -562,7 +562,7 @@ def string_n_grams(
     preserve_short_sequences: bool,
     name: str | None = None,
 ) -> StringNGramsOutputs[Int32OrInt64]:
-    """The StringNGrams op.
+    """The runs of neighbouring tokens in each row of a ragged tensor, joined.
 
     Args:
         data: a tensor of string.
@@ -609,7 +609,7 @@ class StringSplitOutputs(Outputs, tuple["Tensor[np.int64]", "Tensor[ow.String]",
 
 
 class StringSplit(Builder, op="StringSplit"):
-    """The StringSplit op.
+    """Cuts strings at any of a set of characters, into a sparse tensor.
 
     The builder form of `string_split`. Its `build` takes `input`, `delimiter`.
 
@@ -629,7 +629,7 @@ class StringSplit(Builder, op="StringSplit"):
 def string_split(
     input: Strings, delimiter: Strings, *, skip_empty: bool = True, name: str | None = None,
 ) -> StringSplitOutputs:
-    """The StringSplit op.
+    """Cuts strings at any of a set of characters, into a sparse tensor.
 
     Args:
         input: a tensor of string.
@@ -663,7 +663,7 @@ class StringSplitV2Outputs(Outputs, tuple["Tensor[np.int64]", "Tensor[ow.String]
 
 
 class StringSplitV2(Builder, op="StringSplitV2"):
-    """The StringSplitV2 op.
+    """Cuts strings at a separator, into a sparse tensor.
 
     The builder form of `string_split_v2`. Its `build` takes `input`, `sep`.
 
@@ -683,7 +683,7 @@ class StringSplitV2(Builder, op="StringSplitV2"):
 def string_split_v2(
     input: Strings, sep: Strings, *, maxsplit: SupportsIndex = -1, name: str | None = None,
 ) -> StringSplitV2Outputs:
-    """The StringSplitV2 op.
+    """Cuts strings at a separator, into a sparse tensor.
 
     Args:
         input: a tensor of string.
@@ -701,7 +701,7 @@ def string_split_v2(
 
 
 class StringStrip(Builder, op="StringStrip"):
-    """The StringStrip op.
+    """Each string without white space at its ends.
 
     The builder form of `string_strip`. Its `build` takes `input`.
 
@@ -713,7 +713,7 @@ class StringStrip(Builder, op="StringStrip"):
 
 
 def string_strip(input: Strings, *, name: str | None = None) -> Tensor[ow.String]:
-    """The StringStrip op.
+    """Each string without white space at its ends.
 
     Args:
         input: a tensor of string.
@@ -727,7 +727,7 @@ def string_strip(input: Strings, *, name: str | None = None) -> Tensor[ow.String
 
 
 class StringToHashBucket(Builder, op="StringToHashBucket"):
-    """The StringToHashBucket op.
+    """The hash of each string, modulo `num_buckets`.
 
     The builder form of `string_to_hash_bucket`. Its `build` takes `string_tensor`.
 
@@ -747,7 +747,7 @@ class StringToHashBucket(Builder, op="StringToHashBucket"):
 def string_to_hash_bucket(
     string_tensor: Strings, *, num_buckets: SupportsIndex, name: str | None = None,
 ) -> Tensor[np.int64]:
-    """The StringToHashBucket op.
+    """The hash of each string, modulo `num_buckets`.
 
     Args:
         string_tensor: a tensor of string.
@@ -762,7 +762,7 @@ def string_to_hash_bucket(
 
 
 class StringToHashBucketFast(Builder, op="StringToHashBucketFast"):
-    """The StringToHashBucketFast op.
+    """The hash of each string, modulo `num_buckets`.
 
     The builder form of `string_to_hash_bucket_fast`. Its `build` takes `input`.
 
@@ -782,7 +782,7 @@ class StringToHashBucketFast(Builder, op="StringToHashBucketFast"):
 def string_to_hash_bucket_fast(
     input: Strings, *, num_buckets: SupportsIndex, name: str | None = None,
 ) -> Tensor[np.int64]:
-    """The StringToHashBucketFast op.
+    """The hash of each string, modulo `num_buckets`.
 
     Args:
         input: a tensor of string.
@@ -797,7 +797,7 @@ def string_to_hash_bucket_fast(
 
 
 class StringToHashBucketStrong(Builder, op="StringToHashBucketStrong"):
-    """The StringToHashBucketStrong op.
+    """A keyed hash of each string, modulo `num_buckets`.
 
     The builder form of `string_to_hash_bucket_strong`. Its `build` takes `input`.
 
@@ -818,7 +818,7 @@ class StringToHashBucketStrong(Builder, op="StringToHashBucketStrong"):
 def string_to_hash_bucket_strong(
     input: Strings, *, num_buckets: SupportsIndex, key: Sequence[SupportsIndex], name: str | None = None,
 ) -> Tensor[np.int64]:
-    """The StringToHashBucketStrong op.
+    """A keyed hash of each string, modulo `num_buckets`.
 
     Args:
         input: a tensor of string.
@@ -834,7 +834,7 @@ def string_to_hash_bucket_strong(
 
 
 class StringUpper(Builder, op="StringUpper"):
-    """The StringUpper op.
+    """Each string in upper case.
 
     The builder form of `string_upper`. Its `build` takes `input`.
 
@@ -852,7 +852,7 @@ class StringUpper(Builder, op="StringUpper"):
 
 
 def string_upper(input: Strings, *, encoding: str | bytes = "", name: str | None = None) -> Tensor[ow.String]:
-    """The StringUpper op.
+    """Each string in upper case.
 
     Args:
         input: a tensor of string.
@@ -867,12 +867,12 @@ def string_upper(input: Strings, *, encoding: str | bytes = "", name: str | None
 
 
 class Substr(Builder, op="Substr"):
-    """The Substr op.
+    """A part of each string, by position and length.
 
     The builder form of `substr`. Its `build` takes `input`, `pos`, `len`.
 
     Args:
-        unit: a string from 'BYTE', 'UTF8_CHAR'; default "BYTE".
+        unit: a string: "BYTE" or "UTF8_CHAR"; default "BYTE".
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/Substr
     """
@@ -894,13 +894,13 @@ def substr(
     unit: Literal["BYTE", "UTF8_CHAR"] = "BYTE",
     name: str | None = None,
 ) -> Tensor[ow.String]:
-    """The Substr op.
+    """A part of each string, by position and length.
 
     Args:
         input: a tensor of string.
         pos: a tensor of int32 or int64.
         len: a tensor with the dtype of `pos`.
-        unit: a string from 'BYTE', 'UTF8_CHAR'; default "BYTE".
+        unit: a string: "BYTE" or "UTF8_CHAR"; default "BYTE".
 
     Returns:
         output: a tensor of string.
@@ -923,13 +923,13 @@ class UnicodeDecodeOutputs(Outputs, tuple["Tensor[AnyDType]", "Tensor[np.int32]"
 
 
 class UnicodeDecode(Builder, Generic[Int32OrInt64DefaultInt64], op="UnicodeDecode"):
-    """The UnicodeDecode op.
+    """The code points of each string, as a ragged tensor.
 
     The builder form of `unicode_decode`. Its `build` takes `input`.
 
     Args:
         input_encoding: a string.
-        errors: a string from 'strict', 'replace', 'ignore'; default "replace".
+        errors: a string: "strict" or "replace" or "ignore"; default "replace".
         replacement_char: an integer; default 65533.
         replace_control_characters: a bool; default False.
         Tsplits: a dtype: int32 or int64; default int64.
@@ -978,12 +978,12 @@ def unicode_decode(
     Tsplits: DType[Any] = np.int64,
     name: str | None = None,
 ) -> Any:
-    """The UnicodeDecode op.
+    """The code points of each string, as a ragged tensor.
 
     Args:
         input: a tensor of string.
         input_encoding: a string.
-        errors: a string from 'strict', 'replace', 'ignore'; default "replace".
+        errors: a string: "strict" or "replace" or "ignore"; default "replace".
         replacement_char: an integer; default 65533.
         replace_control_characters: a bool; default False.
         Tsplits: a dtype: int32 or int64; default int64.
@@ -1025,13 +1025,13 @@ class UnicodeDecodeWithOffsetsOutputs(
 
 
 class UnicodeDecodeWithOffsets(Builder, Generic[Int32OrInt64DefaultInt64], op="UnicodeDecodeWithOffsets"):
-    """The UnicodeDecodeWithOffsets op.
+    """The code points of each string, and the byte at which each begins.
 
     The builder form of `unicode_decode_with_offsets`. Its `build` takes `input`.
 
     Args:
         input_encoding: a string.
-        errors: a string from 'strict', 'replace', 'ignore'; default "replace".
+        errors: a string: "strict" or "replace" or "ignore"; default "replace".
         replacement_char: an integer; default 65533.
         replace_control_characters: a bool; default False.
         Tsplits: a dtype: int32 or int64; default int64.
@@ -1080,12 +1080,12 @@ def unicode_decode_with_offsets(
     Tsplits: DType[Any] = np.int64,
     name: str | None = None,
 ) -> Any:
-    """The UnicodeDecodeWithOffsets op.
+    """The code points of each string, and the byte at which each begins.
 
     Args:
         input: a tensor of string.
         input_encoding: a string.
-        errors: a string from 'strict', 'replace', 'ignore'; default "replace".
+        errors: a string: "strict" or "replace" or "ignore"; default "replace".
         replacement_char: an integer; default 65533.
         replace_control_characters: a bool; default False.
         Tsplits: a dtype: int32 or int64; default int64.
@@ -1110,13 +1110,13 @@ def unicode_decode_with_offsets(
 
 
 class UnicodeEncode(Builder, op="UnicodeEncode"):
-    """The UnicodeEncode op.
+    """Strings from a ragged tensor of code points.
 
     The builder form of `unicode_encode`. Its `build` takes `input_values`, `input_splits`.
 
     Args:
-        errors: a string from 'ignore', 'replace', 'strict'; default "replace".
-        output_encoding: a string from 'UTF-8', 'UTF-16-BE', 'UTF-32-BE'.
+        errors: a string: "ignore" or "replace" or "strict"; default "replace".
+        output_encoding: a string: "UTF-8" or "UTF-16-BE" or "UTF-32-BE".
         replacement_char: an integer; default 65533.
 
     https://www.tensorflow.org/api_docs/python/tf/raw_ops/UnicodeEncode
@@ -1146,13 +1146,13 @@ def unicode_encode(
     replacement_char: SupportsIndex = 65533,
     name: str | None = None,
 ) -> Tensor[ow.String]:
-    """The UnicodeEncode op.
+    """Strings from a ragged tensor of code points.
 
     Args:
         input_values: a tensor of int32.
         input_splits: a tensor of int32 or int64.
-        errors: a string from 'ignore', 'replace', 'strict'; default "replace".
-        output_encoding: a string from 'UTF-8', 'UTF-16-BE', 'UTF-32-BE'.
+        errors: a string: "ignore" or "replace" or "strict"; default "replace".
+        output_encoding: a string: "UTF-8" or "UTF-16-BE" or "UTF-32-BE".
         replacement_char: an integer; default 65533.
 
     Returns:
@@ -1195,14 +1195,14 @@ def unicode_script(input: Tensor[np.int32] | Ints, *, name: str | None = None) -
 
 
 class UnicodeTranscode(Builder, op="UnicodeTranscode"):
-    """The UnicodeTranscode op.
+    """Each string in another encoding.
 
     The builder form of `unicode_transcode`. Its `build` takes `input`.
 
     Args:
         input_encoding: a string.
-        output_encoding: a string from 'UTF-8', 'UTF-16-BE', 'UTF-32-BE'.
-        errors: a string from 'strict', 'replace', 'ignore'; default "replace".
+        output_encoding: a string: "UTF-8" or "UTF-16-BE" or "UTF-32-BE".
+        errors: a string: "strict" or "replace" or "ignore"; default "replace".
         replacement_char: an integer; default 65533.
         replace_control_characters: a bool; default False.
 
@@ -1239,13 +1239,13 @@ def unicode_transcode(
     replace_control_characters: bool = False,
     name: str | None = None,
 ) -> Tensor[ow.String]:
-    """The UnicodeTranscode op.
+    """Each string in another encoding.
 
     Args:
         input: a tensor of string.
         input_encoding: a string.
-        output_encoding: a string from 'UTF-8', 'UTF-16-BE', 'UTF-32-BE'.
-        errors: a string from 'strict', 'replace', 'ignore'; default "replace".
+        output_encoding: a string: "UTF-8" or "UTF-16-BE" or "UTF-32-BE".
+        errors: a string: "strict" or "replace" or "ignore"; default "replace".
         replacement_char: an integer; default 65533.
         replace_control_characters: a bool; default False.
 

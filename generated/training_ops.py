@@ -221,7 +221,7 @@ def apply_adadelta(
 
 
 class ApplyAdagrad(Builder, op="ApplyAdagrad"):
-    """The ApplyAdagrad op.
+    """One Adagrad step on a variable and its accumulator.
 
     The builder form of `apply_adagrad`. Its `build` takes `var`, `accum`, `lr`, `grad`.
 
@@ -268,7 +268,7 @@ def apply_adagrad(
     update_slots: bool = True,
     name: str | None = None,
 ) -> Any:
-    """The ApplyAdagrad op.
+    """One Adagrad step on a variable and its accumulator.
 
     Args:
         var: a reference of any number or any quantized type.
@@ -458,7 +458,7 @@ def apply_adagrad_v2(
 
 
 class ApplyAdam(Builder, op="ApplyAdam"):
-    """The ApplyAdam op.
+    """One Adam step on a variable and its moments.
 
     The builder form of `apply_adam`. Its `build` takes `var`, `m`, `v`, `beta1_power`, `beta2_power`, `lr`,
     `beta1`, `beta2`, `epsilon`, `grad`.
@@ -532,7 +532,7 @@ def apply_adam(
     use_nesterov: bool = False,
     name: str | None = None,
 ) -> Any:
-    """The ApplyAdam op.
+    """One Adam step on a variable and its moments.
 
     Args:
         var: a reference of any number or any quantized type.
@@ -898,7 +898,7 @@ def apply_ftrl_v2(
 
 
 class ApplyGradientDescent(Builder, op="ApplyGradientDescent"):
-    """The ApplyGradientDescent op.
+    """`var -= alpha * delta`.
 
     The builder form of `apply_gradient_descent`. Its `build` takes `var`, `alpha`, `delta`.
 
@@ -936,7 +936,7 @@ def apply_gradient_descent(
 def apply_gradient_descent(
     var: Any, alpha: Any, delta: Any, *, use_locking: bool = False, name: str | None = None,
 ) -> Any:
-    """The ApplyGradientDescent op.
+    """`var -= alpha * delta`.
 
     Args:
         var: a reference of any number or any quantized type.
@@ -953,7 +953,7 @@ def apply_gradient_descent(
 
 
 class ApplyMomentum(Builder, op="ApplyMomentum"):
-    """The ApplyMomentum op.
+    """One step of gradient descent with momentum.
 
     The builder form of `apply_momentum`. Its `build` takes `var`, `accum`, `lr`, `grad`, `momentum`.
 
@@ -1003,7 +1003,7 @@ def apply_momentum(
     use_nesterov: bool = False,
     name: str | None = None,
 ) -> Any:
-    """The ApplyMomentum op.
+    """One step of gradient descent with momentum.
 
     Args:
         var: a reference of any number or any quantized type.
@@ -1223,7 +1223,7 @@ def apply_proximal_gradient_descent(
 
 
 class ApplyRMSProp(Builder, op="ApplyRMSProp"):
-    """The ApplyRMSProp op.
+    """One RMSProp step on a variable and its running averages.
 
     The builder form of `apply_rms_prop`. Its `build` takes `var`, `ms`, `mom`, `lr`, `rho`, `momentum`, `epsilon`,
     `grad`.
@@ -1279,7 +1279,7 @@ def apply_rms_prop(
     use_locking: bool = False,
     name: str | None = None,
 ) -> Any:
-    """The ApplyRMSProp op.
+    """One RMSProp step on a variable and its running averages.
 
     Args:
         var: a reference of any number or any quantized type.
@@ -1463,7 +1463,7 @@ def resource_apply_adadelta(
 
 
 class ResourceApplyAdagrad(Builder, op="ResourceApplyAdagrad"):
-    """The ResourceApplyAdagrad op.
+    """One Adagrad step on a variable and its accumulator.
 
     The builder form of `resource_apply_adagrad`. Its `build` takes `var`, `accum`, `lr`, `grad`.
 
@@ -1511,7 +1511,7 @@ def resource_apply_adagrad(
     update_slots: bool = True,
     name: str | None = None,
 ) -> Any:
-    """The ResourceApplyAdagrad op.
+    """One Adagrad step on a variable and its accumulator.
 
     Args:
         var: a handle to a Variable.
@@ -1625,7 +1625,7 @@ def resource_apply_adagrad_da(
 
 
 class ResourceApplyAdagradV2(Builder, op="ResourceApplyAdagradV2"):
-    """The ResourceApplyAdagradV2 op.
+    """One Adagrad step on a variable and its accumulator.
 
     The builder form of `resource_apply_adagrad_v2`. Its `build` takes `var`, `accum`, `lr`, `epsilon`, `grad`.
 
@@ -1676,7 +1676,7 @@ def resource_apply_adagrad_v2(
     update_slots: bool = True,
     name: str | None = None,
 ) -> Any:
-    """The ResourceApplyAdagradV2 op.
+    """One Adagrad step on a variable and its accumulator.
 
     Args:
         var: a handle to a Variable.
@@ -1698,7 +1698,7 @@ def resource_apply_adagrad_v2(
 
 
 class ResourceApplyAdam(Builder, op="ResourceApplyAdam"):
-    """The ResourceApplyAdam op.
+    """One Adam step on a variable and its moments.
 
     The builder form of `resource_apply_adam`. Its `build` takes `var`, `m`, `v`, `beta1_power`, `beta2_power`,
     `lr`, `beta1`, `beta2`, `epsilon`, `grad`.
@@ -1773,7 +1773,7 @@ def resource_apply_adam(
     use_nesterov: bool = False,
     name: str | None = None,
 ) -> Any:
-    """The ResourceApplyAdam op.
+    """One Adam step on a variable and its moments.
 
     Args:
         var: a handle to a Variable.
@@ -2241,7 +2241,7 @@ def resource_apply_ftrl_v2(
 
 
 class ResourceApplyGradientDescent(Builder, op="ResourceApplyGradientDescent"):
-    """The ResourceApplyGradientDescent op.
+    """`var -= alpha * delta`.
 
     The builder form of `resource_apply_gradient_descent`. Its `build` takes `var`, `alpha`, `delta`.
 
@@ -2280,7 +2280,7 @@ def resource_apply_gradient_descent(
 def resource_apply_gradient_descent(
     var: Any, alpha: Any, delta: Any, *, use_locking: bool = False, name: str | None = None,
 ) -> Any:
-    """The ResourceApplyGradientDescent op.
+    """`var -= alpha * delta`.
 
     Args:
         var: a handle to a Variable.
@@ -2294,7 +2294,7 @@ def resource_apply_gradient_descent(
 
 
 class ResourceApplyKerasMomentum(Builder, op="ResourceApplyKerasMomentum"):
-    """The ResourceApplyKerasMomentum op.
+    """One step of gradient descent with momentum.
 
     The builder form of `resource_apply_keras_momentum`. Its `build` takes `var`, `accum`, `lr`, `grad`, `momentum`.
 
@@ -2345,7 +2345,7 @@ def resource_apply_keras_momentum(
     use_nesterov: bool = False,
     name: str | None = None,
 ) -> Any:
-    """The ResourceApplyKerasMomentum op.
+    """One step of gradient descent with momentum.
 
     Args:
         var: a handle to a Variable.
@@ -2367,7 +2367,7 @@ def resource_apply_keras_momentum(
 
 
 class ResourceApplyMomentum(Builder, op="ResourceApplyMomentum"):
-    """The ResourceApplyMomentum op.
+    """One step of gradient descent with momentum.
 
     The builder form of `resource_apply_momentum`. Its `build` takes `var`, `accum`, `lr`, `grad`, `momentum`.
 
@@ -2418,7 +2418,7 @@ def resource_apply_momentum(
     use_nesterov: bool = False,
     name: str | None = None,
 ) -> Any:
-    """The ResourceApplyMomentum op.
+    """One step of gradient descent with momentum.
 
     Args:
         var: a handle to a Variable.
@@ -2635,7 +2635,7 @@ def resource_apply_proximal_gradient_descent(
 
 
 class ResourceApplyRMSProp(Builder, op="ResourceApplyRMSProp"):
-    """The ResourceApplyRMSProp op.
+    """One RMSProp step on a variable and its running averages.
 
     The builder form of `resource_apply_rms_prop`. Its `build` takes `var`, `ms`, `mom`, `lr`, `rho`, `momentum`,
     `epsilon`, `grad`.
@@ -2691,7 +2691,7 @@ def resource_apply_rms_prop(
     use_locking: bool = False,
     name: str | None = None,
 ) -> Any:
-    """The ResourceApplyRMSProp op.
+    """One RMSProp step on a variable and its running averages.
 
     Args:
         var: a handle to a Variable.

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from opwright.generator import attr_code, static_dtypes
+from opwright.generator.escaping import string_literal
 from opwright.opdefs.protos import Message
 from opwright.opdefs.spec import ArgSpec, AttrSpec, OpSpec
 
@@ -103,7 +104,7 @@ def _attr_facts(attr: AttrSpec) -> str:
     if attr.allowed_types:
         facts += f": {static_dtypes.prose_of(static_dtypes.allowed_by(attr))}"
     elif attr.allowed_strings:
-        facts += f" from {', '.join(map(repr, attr.allowed_strings))}"
+        facts += f": {' or '.join(map(string_literal, attr.allowed_strings))}"
     return f"{facts}; default {_default_prose(attr)}" if attr.has_default else facts
 
 

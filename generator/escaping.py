@@ -3,11 +3,11 @@
 import re
 
 
-def _escaped(text: str, *, keep: str = "") -> str:
+def _escaped(text: str) -> str:
     text = text.replace("\\", "\\\\")
     if text.isprintable():
         return text
-    return "".join(char if char.isprintable() or char in keep else repr(char)[1:-1] for char in text)
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def string_literal(text: str) -> str:
@@ -16,6 +16,6 @@ def string_literal(text: str) -> str:
 
 def docstring(text: str) -> str:
     """A docstring at no indentation."""
-    body = _escaped(text.strip(), keep="\n")
+    body = "\n".join(map(_escaped, text.strip().split("\n")))
     body = re.sub(r'"(?="")|"\Z', r'\\"', body)
     return f'"""{body}\n"""' if "\n" in body else f'"""{body}"""'

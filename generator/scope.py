@@ -10,7 +10,6 @@ _SOURCES = {
     "builtins": "bool bytes complex float int property str tuple",
     "collections.abc": "Sequence",
     "typing": "Any Generic Literal SupportsIndex overload",
-    "numpy.typing": "NDArray",
     "typing_extensions": "TypeVar",
     "opwright": "Tensor kinds",
     "opwright.ops.builders": (
@@ -20,7 +19,7 @@ _SOURCES = {
 _SOURCE_OF = {name: module for module, names in _SOURCES.items() for name in names.split()}
 _SECTIONS = (
     ("builtins", "collections.abc", "typing"),
-    ("numpy", "numpy.typing", "typing_extensions"),
+    ("numpy", "typing_extensions"),
     ("opwright", "opwright.ops.builders"),
 )
 _STRING_OR_NAME = re.compile(r'"(?:\\.|[^"\\])*"|(?<![\w.])[A-Za-z]\w*')
