@@ -15,11 +15,16 @@ _Kind = TypeVar("_Kind", default=Any)
 
 if TYPE_CHECKING:
     _Marker = np.generic
+    _Function = TypeVar("_Function")
+
+    # Keeps the signature. That of functools.cache takes Hashable, which mypy denies that `type[Any]` is.
+    def _cache(function: _Function) -> _Function: ...
 
     class BFloat16(np.floating[Never]):  # type: ignore[misc, unused-ignore]
         """`ml_dtypes.bfloat16`, which is no type to a checker."""
 
 else:
+    _cache = functools.cache
 
     class _Marker:
         pass
@@ -94,7 +99,7 @@ HANDLES: tuple[ScalarType, ...] = (Resource, Variant)
 HOST_ONLY: tuple[ScalarType, ...] = (String, Resource, Variant)
 
 
-@functools.cache
+@_cache
 def from_name(name: str) -> ScalarType:
     scalar_type: ScalarType | None = _MARKERS.get(name) or getattr(np, name, None)
     if scalar_type is None:
@@ -104,7 +109,7 @@ def from_name(name: str) -> ScalarType:
     return scalar_type
 
 
-@functools.cache
+@_cache
 def from_number(number: int) -> ScalarType:
     """The dtype of a DataType number, or for a reference its base."""
     name = NAMES.get(number - REF_OFFSET if number > REF_OFFSET else number)
@@ -113,23 +118,23 @@ def from_number(number: int) -> ScalarType:
     return from_name(name)
 
 
-@functools.cache
+@_cache
 def name_of(dtype: ScalarType) -> str:
     return dtype.__name__.lower()
 
 
-@functools.cache
+@_cache
 def number_of(dtype: ScalarType) -> int:
     return _NUMBERS[name_of(dtype)]
 
 
-@functools.cache
+@_cache
 def storage_of(dtype: ScalarType) -> np.dtype[Any]:
     """The NumPy dtype of the arrays that hold `dtype`."""
     return np.dtype(_MARKER_STORAGE.get(dtype, dtype))
 
 
-@functools.cache
+@_cache
 def kind_of(dtype: ScalarType) -> str:
     """NumPy's kind letter, with "f" for bfloat16 too, "i" for all integers, and "O" for strings and handles."""
     name = storage_of(dtype).name
