@@ -152,7 +152,7 @@ def _shape_of(entry: Message) -> tuple[int, ...]:
 
 def _copy_common(values: NDArray[Any], part: Slice, wanted: Slice, result: NDArray[Any]) -> None:
     if common := part.intersect(wanted):
-        result[(*common.index_in(wanted), ...)] = values.reshape(part.shape)[(*common.index_in(part), ...)]
+        result[common.index_in(wanted)] = values.reshape(part.shape)[common.index_in(part)]
 
 
 def _read_strings(file: BufferedReader, size: int, part: Slice, wanted: Slice, result: NDArray[Any]) -> int:
@@ -164,7 +164,7 @@ def _read_strings(file: BufferedReader, size: int, part: Slice, wanted: Slice, r
 def _read_numbers(file: BufferedReader, size: int, part: Slice, wanted: Slice, result: NDArray[Any]) -> int:
     """Fill what `result` has of `part`, and give the checksum of all of `part`."""
     if (common := part.intersect(wanted)) and common.size == part.size:
-        target = result[(*part.index_in(wanted), ...)]
+        target = result[part.index_in(wanted)]
         if target.flags.c_contiguous:
             return masked(_fill(target, file, 0))
     # The part is scattered in the result, or only some is wanted, so it passes through a small buffer.

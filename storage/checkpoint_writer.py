@@ -87,7 +87,7 @@ def _new_record(dtype: ScalarType, shape: tuple[int, ...]) -> Message:
 
 def _insert(index: Index, key: bytes, record: Message) -> None:
     """Only the lists of a partitioned tensor's slices may come more than once."""
-    earlier = index.entries.setdefault(key, record)
+    earlier: Message = index.entries.setdefault(key, record)
     if earlier is record:
         return
     name = name_of(key if is_tensor_key(key) else key[1:].partition(b"\x00\x01")[0])
@@ -140,7 +140,7 @@ def _read_sources(
     prefixes: Iterable[StrPath], allow_missing_files: bool, open_path: OpenPath | None
 ) -> list[tuple[str, Index]]:
     sources = []
-    for prefix in map(os.fspath, prefixes):
+    for prefix in [os.fspath(path) for path in prefixes]:
         try:
             sources.append((prefix, Index.read(prefix, open_path)))
         except NotFoundError as error:

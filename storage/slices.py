@@ -4,6 +4,7 @@ import dataclasses
 import math
 import re
 from collections.abc import Sequence
+from types import EllipsisType
 from typing import Self
 
 import numpy as np
@@ -86,10 +87,10 @@ class Slice:
     def rows(self, first: int, count: int) -> Self:
         return type(self)(self.full_shape, ((self.starts[0] + first, count), *self.extents[1:]))
 
-    def index_in(self, outer: Self) -> tuple[slice, ...]:
-        """Selects this slice from an array that holds `outer`."""
+    def index_in(self, outer: Self) -> tuple[slice | EllipsisType, ...]:
+        """Selects this slice from an array that holds `outer`, as a view even at rank 0."""
         bounds = zip(self.starts, self.shape, outer.starts, strict=True)
-        return tuple(slice(start - origin, start - origin + length) for start, length, origin in bounds)
+        return (*[slice(start - origin, start - origin + length) for start, length, origin in bounds], ...)
 
     def key(self, name: bytes) -> bytes:
         """Where the index keeps this slice of `name`, in an encoding that sorts as its parts do."""
@@ -102,7 +103,7 @@ class Slice:
 def _ordered_number(number: int) -> bytes:
     """Two's complement, with one leading bit flipped for each byte that it takes."""
     size = max(number, ~number).bit_length() // 7 + 1
-    return (number % 256**size ^ ((1 << size) - 1) << 7 * size).to_bytes(size, "big")
+    return (number % (1 << 8 * size) ^ ((1 << size) - 1) << 7 * size).to_bytes(size, "big")
 
 
 def any_overlap(slices: Sequence[Slice]) -> bool:

@@ -74,7 +74,7 @@ def _is_header(data: bytes) -> bool:
     return checksum_bytes(data[:8]) == data[8:_HEADER_BYTES]
 
 
-def _read_record(stream: io.BufferedReader, header: bytes, path: StrPath) -> bytes:
+def _read_record(stream: io.BufferedIOBase, header: bytes, path: StrPath) -> bytes:
     if not _is_header(header):
         raise ValueError("its length fails its checksum" if len(header) == _HEADER_BYTES else "the file is cut short")
     size = int.from_bytes(header[:8], "little")
