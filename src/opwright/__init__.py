@@ -1,1 +1,86 @@
-"""x"""
+"""Typed builders for TensorFlow's raw ops, and a light runtime for its graphs on NumPy or CUDA."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from opwright import ops as ops
+    from opwright.backends.devices import devices as devices
+    from opwright.backends.user_kernels import kernel as kernel
+    from opwright.graph.constants import constant as constant
+    from opwright.graph.function import Function as Function
+    from opwright.graph.function import TensorSpec as TensorSpec
+    from opwright.graph.function import function as function
+    from opwright.graph.graph import Graph as Graph
+    from opwright.graph.loading import load_graph as load_graph
+    from opwright.graph.operation import Operation as Operation
+    from opwright.graph.planning.coverage import supported_ops as supported_ops
+    from opwright.graph.scope import device as device
+    from opwright.graph.scope import name_scope as name_scope
+    from opwright.graph.session import Session as Session
+    from opwright.graph.tensor import Ref as Ref
+    from opwright.graph.tensor import Tensor as Tensor
+    from opwright.opdefs import errors as errors
+    from opwright.opdefs import kinds as kinds
+    from opwright.opdefs.dtypes import BFloat16 as BFloat16
+    from opwright.opdefs.dtypes import Float as Float
+    from opwright.opdefs.dtypes import QInt8 as QInt8
+    from opwright.opdefs.dtypes import QInt16 as QInt16
+    from opwright.opdefs.dtypes import QInt32 as QInt32
+    from opwright.opdefs.dtypes import QUInt8 as QUInt8
+    from opwright.opdefs.dtypes import QUInt16 as QUInt16
+    from opwright.opdefs.dtypes import Resource as Resource
+    from opwright.opdefs.dtypes import String as String
+    from opwright.opdefs.dtypes import Variant as Variant
+    from opwright.storage.checkpoint import load_checkpoint as load_checkpoint
+    from opwright.storage.checkpoint import save_checkpoint as save_checkpoint
+else:
+    # The same names, imported on first use. A test holds the two lists together.
+    _MODULES = {
+        "errors": "opdefs.errors",
+        "kinds": "opdefs.kinds",
+        "ops": "ops",
+    }
+    _NAMES = {
+        "backends.devices": ["devices"],
+        "backends.user_kernels": ["kernel"],
+        "graph.constants": ["constant"],
+        "graph.function": ["Function", "TensorSpec", "function"],
+        "graph.graph": ["Graph"],
+        "graph.loading": ["load_graph"],
+        "graph.operation": ["Operation"],
+        "graph.planning.coverage": ["supported_ops"],
+        "graph.scope": ["device", "name_scope"],
+        "graph.session": ["Session"],
+        "graph.tensor": ["Ref", "Tensor"],
+        "opdefs.dtypes": [
+            "BFloat16",
+            "Float",
+            "QInt8",
+            "QInt16",
+            "QInt32",
+            "QUInt8",
+            "QUInt16",
+            "Resource",
+            "String",
+            "Variant",
+        ],
+        "storage.checkpoint": ["load_checkpoint", "save_checkpoint"],
+    }
+    _HOMES = {name: module for module, names in _NAMES.items() for name in names}
+    __all__ = sorted([*_MODULES, *_HOMES])
+
+    def __getattr__(name):
+        if name in _MODULES:
+            value = importlib.import_module(f"opwright.{_MODULES[name]}")
+        elif name in _HOMES:
+            value = getattr(importlib.import_module(f"opwright.{_HOMES[name]}"), name)
+        else:
+            raise AttributeError(f"module 'opwright' has no attribute {name!r}")
+        globals()[name] = value
+        return value
+
+    def __dir__():
+        return __all__

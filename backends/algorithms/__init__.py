@@ -1,0 +1,1 @@
+"""Array algorithms that kernels of several families share."""

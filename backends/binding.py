@@ -1,0 +1,116 @@
+"""Turns a kernel and a node's attrs into a plain function of flat arrays. All look-ups happen here, once."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opwright.backends.arrays import Array
+from opwright.backends.context import Context
+from opwright.backends.devices import CPU, Backend
+from opwright.backends.registry import Kernel, Placement
+from opwright.backends.user_kernels import guard_users_kernel
+from opwright.opdefs import dtypes
+from opwright.opdefs.errors import InvalidArgumentError
+from opwright.opdefs.spec import ArgSpec, OpSpec, flat_args, flat_dtypes, layout
+
+_OBJECT = np.dtype(object)
+
+
+class Port(NamedTuple):
+    """Where one input must be, or one output will be, and as which NumPy dtype. No backend means anywhere."""
+
+    backend: Backend | None
+    storage: np.dtype[Any]
+
+
+def backend_that_runs(kernel: Kernel, spec: OpSpec, attrs: Mapping[str, Any], wanted: Backend) -> Backend:
+    """`wanted`, unless the kernel or the data that it works on is bound to the host."""
+    if wanted is CPU or kernel.placement is Placement.ROUTING:
+        return wanted
+    if kernel.placement is Placement.HOST:
+        return CPU
+    for arg in (*spec.inputs, *spec.outputs):
+        if arg.dtype is None and any(dtype in dtypes.HOST_ONLY for dtype in arg.dtypes(attrs)):
+            return CPU
+    return wanted
+
+
+def ports(kernel: Kernel, spec: OpSpec, attrs: Mapping[str, Any], backend: Backend) -> tuple[list[Port], list[Port]]:
+    """The ports of the flat inputs and of the flat outputs, when the kernel runs on `backend`."""
+
+    def describe(args: Sequence[ArgSpec], on_host: tuple[str, ...]) -> list[Port]:
+        described = []
+        for arg, dtype in zip(flat_args(args, attrs), flat_dtypes(args, attrs), strict=True):
+            storage = _OBJECT if arg.is_ref else dtypes.storage_of(dtype)
+            if kernel.placement is Placement.ROUTING:
+                described.append(Port(None, storage))
+            else:
+                described.append(Port(CPU if storage.kind == "O" or arg.name in on_host else backend, storage))
+        return described
+
+    return describe(spec.inputs, kernel.host_inputs), describe(spec.outputs, kernel.host_outputs)
+
+
+def bind(
+    kernel: Kernel, spec: OpSpec, attrs: Mapping[str, Any], backend: Backend, context: Context
+) -> Callable[..., Any]:
+    """A function of the flat inputs. It gives the result of an op with one plain output, and otherwise a flat list.
+
+    Results still have to be converted to arrays, as their ports say. Func attrs must be compiled already.
+    """
+    function: Callable[..., Any]
+    if kernel.is_users:
+        function = guard_users_kernel(kernel.function, spec, attrs)
+    else:
+        keywords = {
+            name: context if name == "ctx" else attrs[name]
+            for name in kernel.keywords
+            if name in attrs or name == "ctx"
+        }
+        leading = (backend.xp,) if kernel.placement is Placement.PORTABLE else ()
+        function = functools.partial(kernel.function, *leading, **keywords)
+    if spec.has_list_input:
+        function = with_grouped_inputs(function, layout(spec.inputs, attrs))
+    if any(arg.is_list for arg in spec.outputs):
+        function = _with_flat_outputs(function, spec, attrs)
+    if kernel.widen:
+        inputs = zip(flat_args(spec.inputs, attrs), flat_dtypes(spec.inputs, attrs), strict=True)
+        narrow = [dtypes.is_half(dtype) and not arg.is_ref for arg, dtype in inputs]
+        if any(narrow):
+            function = _with_widened_inputs(function, narrow)
+    return function
+
+
+def with_grouped_inputs(function: Callable[..., Any], places: list[int | slice]) -> Callable[..., Any]:
+    def call(*flat: Array) -> Any:
+        arrays = list(flat)
+        return function(*[arrays[place] for place in places])
+
+    return call
+
+
+def _with_flat_outputs(function: Callable[..., Any], spec: OpSpec, attrs: Mapping[str, Any]) -> Callable[..., Any]:
+    counts = [(arg, arg.count(attrs)) for arg in spec.outputs]
+
+    def call(*inputs: Array) -> list[Array]:
+        results = function(*inputs)
+        flat = []
+        for (arg, count), result in zip(counts, results if len(counts) > 1 else [results], strict=True):
+            if not arg.is_list:
+                flat.append(result)
+            elif len(result) == count:
+                flat.extend(result)
+            else:
+                raise InvalidArgumentError(f"the output {arg.name} must hold {count} tensors, got {len(result)}")
+        return flat
+
+    return call
+
+
+def _with_widened_inputs(function: Callable[..., Any], narrow: list[bool]) -> Callable[..., Any]:
+    def call(*inputs: Array) -> Any:
+        return function(*[x.astype(np.float32) if widen else x for x, widen in zip(inputs, narrow, strict=True)])
+
+    return call

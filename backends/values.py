@@ -1,0 +1,108 @@
+"""Converts what users give (literals, arrays, feeds) to the arrays that kernels take."""
+
+from typing import Any
+
+import numpy as np
+
+from opwright.backends.arrays import Array
+from opwright.backends.handles import Opaque
+from opwright.opdefs import dtypes
+from opwright.opdefs.attr_protos import bytes_of
+from opwright.opdefs.dtypes import ScalarType
+
+# A value converts to its own kind and to those after it.
+_KIND_ORDER = {"b": 0, "i": 1, "f": 2, "c": 3}
+_LITERAL_DTYPES: dict[str, ScalarType] = {"b": np.bool_, "i": np.int32, "f": np.float32, "c": np.complex128}
+
+
+def widest(candidates: list[ScalarType]) -> ScalarType:
+    """The dtype in which literals of all these natural dtypes can meet."""
+    return max(
+        candidates, key=lambda dtype: (_KIND_ORDER.get(dtypes.kind_of(dtype), 4), dtypes.storage_of(dtype).itemsize)
+    )
+
+
+def converts(source: ScalarType, target: ScalarType) -> bool:
+    source_kind, target_kind = dtypes.kind_of(source), dtypes.kind_of(target)
+    if "O" in (source_kind, target_kind):
+        return source is target
+    return _KIND_ORDER[source_kind] <= _KIND_ORDER[target_kind]
+
+
+def is_device_array(value: object) -> bool:
+    return hasattr(value, "__cuda_array_interface__") and type(value).__module__ != "torch"
+
+
+def as_array(value: Any) -> Array:
+    """`value` as an array of whatever dtype it has, without a copy where it is one."""
+    if type(value) is np.ndarray or is_device_array(value):
+        return value
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"the nested sequences have different lengths ({error})") from None
+    # NumPy's own string dtypes drop trailing NULs, and turn the numbers beside a string into text.
+    return np.asarray(value, object) if array.dtype.kind in "SU" else array
+
+
+def dtype_of(array: Array) -> ScalarType:
+    if array.dtype.kind == "O" and array.size:
+        first = array.item(0)
+        if isinstance(first, Opaque):
+            return first.tensor_dtype
+        if type(first) is int and all(type(item) is int for item in array.flat):
+            raise ValueError(f"the integer {max(array.flat, key=abs)} does not fit in 64 bits")
+        if not isinstance(first, str | bytes):
+            raise TypeError(f"expected a tensor, an array, a number or a string, got {type(first).__name__}")
+    if array.dtype.kind in "SUT":
+        return dtypes.String
+    try:
+        return dtypes.as_dtype(array.dtype)
+    except TypeError:
+        raise TypeError(f"tensors cannot hold the dtype {array.dtype}") from None
+
+
+def natural_dtype(value: Any, array: Array) -> ScalarType:
+    """The dtype of `value`, whose array is `array`, with nothing beside it: arrays keep theirs, literals are narrow."""
+    dtype = dtype_of(array)
+    while isinstance(value, list | tuple | range) and value:
+        value = value[0]
+    if not isinstance(value, bool | int | float | complex | list | tuple | range) or isinstance(value, np.generic):
+        return dtype
+    narrow = _LITERAL_DTYPES.get(dtypes.kind_of(dtype), dtype)
+    return dtype if narrow is np.int32 and not _fits(array, np.dtype(np.int32)) else narrow
+
+
+def _fits(array: Array, storage: np.dtype[Any]) -> bool:
+    if not array.size or storage.kind not in "iu" or np.can_cast(array.dtype, storage):
+        return True
+    low, high = (array.item(),) * 2 if array.size == 1 else (int(array.min()), int(array.max()))
+    bits = 8 * storage.itemsize
+    return bool(
+        low >= 0 and high < 1 << bits if storage.kind == "u" else -(1 << bits - 1) <= low and high < 1 << bits - 1
+    )
+
+
+def convert(value: Any, dtype: ScalarType, *, copy: bool = False) -> Array:
+    """`value` as an array of `dtype`. Casts stay within a kind or widen it, and an integer must fit."""
+    array, storage = as_array(value), dtypes.storage_of(dtype)
+    if array.dtype == storage and storage.kind != "O":
+        return array.copy() if copy else array
+    if array.size and not converts(found := dtype_of(array), dtype):
+        raise TypeError(
+            f"expected {dtypes.name_of(dtype)}, got {dtypes.name_of(natural_dtype(value, array) if found not in dtypes.HOST_ONLY else found)}"
+        )
+    if dtype is dtypes.String:
+        return np.array([_as_bytes(item) for item in array.ravel().tolist()], object).reshape(array.shape)
+    if not _fits(array, storage):
+        raise ValueError(f"values from {array.min()} to {array.max()} do not fit in {dtypes.name_of(dtype)}")
+    with np.errstate(over="ignore"):
+        return array.astype(storage)
+
+
+def _as_bytes(item: object) -> bytes:
+    if isinstance(item, str):
+        return bytes_of(item)
+    if isinstance(item, bytes):
+        return bytes(item)
+    raise TypeError(f"expected only strings, got {type(item).__name__} among them")

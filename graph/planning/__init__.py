@@ -1,0 +1,1 @@
+"""From operations to a callable: lowering, optimisation, placement and code generation."""

@@ -1,0 +1,49 @@
+"""What the planner's own steps do at run time. None stands for a dead value."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright.backends.arrays import Array, scalar
+from opwright.backends.handles import unwrap
+from opwright.backends.variables import Variable
+from opwright.opdefs.errors import InvalidArgumentError
+
+
+def forward(value: Array) -> Array:
+    return value
+
+
+def require_alive(value: Array | None) -> Array:
+    if value is None:
+        raise InvalidArgumentError("its value was asked for, but it is in a branch that was not taken")
+    return value
+
+
+def read_reference(reference: Array) -> Array:
+    return unwrap(reference, Variable).read()
+
+
+def branch(predicate: Array) -> tuple[Array | None, Array | None]:
+    return (None, predicate) if scalar(predicate, "pred") else (predicate, None)
+
+
+def merge(*inputs: Array | None) -> tuple[Array | None, Array | None]:
+    for index, value in enumerate(inputs):
+        if value is not None:
+            return value, np.array(index, np.int32)
+    return None, None
+
+
+def loop(body: Callable[..., Sequence[Array]], variables: int) -> Callable[..., Sequence[Array]]:
+    """`body` maps the variables and the invariants to a flag, the next variables, and what leaves the loop."""
+
+    def run(*arguments: Any) -> Sequence[Array]:
+        invariants = arguments[variables:]
+        results = body(*arguments)
+        while results[0] is not None:
+            results = body(*results[1 : 1 + variables], *invariants)
+        return results[1 + variables :]
+
+    return run

@@ -1,0 +1,95 @@
+"""A compiled plan at the border with the caller: feeds are checked on the way in, results given away on the way out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright.backends import values
+from opwright.backends.arrays import Array, to_host
+from opwright.backends.devices import CPU, Backend
+from opwright.graph.operation import Operation
+from opwright.graph.planning.compiler import Compiler
+from opwright.graph.planning.program import Program, Step, Value
+from opwright.graph.static import compatible, format_shape
+from opwright.graph.tensor import Tensor
+from opwright.opdefs import dtypes
+from opwright.opdefs.errors import InvalidArgumentError
+
+
+class Runner:
+    def __init__(
+        self, compiler: Compiler, backend: Backend, inputs: Sequence[Tensor], fetches: Sequence[Tensor | Operation]
+    ) -> None:
+        outputs = [fetch for fetch in fetches if isinstance(fetch, Tensor)]
+        targets = [fetch for fetch in fetches if isinstance(fetch, Operation)]
+        self._plan, self.program = compiler.compile(inputs, outputs, targets, backend)
+        keeps_arrays = any(map(_may_keep_inputs, self.program.steps))
+        self._converters = [_feed_converter(tensor, backend, keeps_arrays) for tensor in inputs]
+        self._are_new = [False] * len(outputs) if keeps_arrays else _new_outputs(self.program)
+        self._target_places = [index for index, fetch in enumerate(fetches) if isinstance(fetch, Operation)]
+
+    def __call__(self, feeds: Sequence[Any]) -> list[Any]:
+        """One array per fetched tensor, and None per operation."""
+        arrays = self._plan(*[convert(feed) for convert, feed in zip(self._converters, feeds, strict=True)])
+        results = [
+            to_host(array)
+            if type(array) is not np.ndarray
+            else array
+            if is_new and array.flags.writeable
+            else array.copy()
+            for array, is_new in zip(arrays, self._are_new, strict=True)
+        ]
+        for place in self._target_places:
+            results.insert(place, None)
+        return results
+
+
+def _may_keep_inputs(step: Step) -> bool:
+    """Whether an array can outlive the run through this step, in a variable, a list or a dataset."""
+    if step.body is not None or (step.spec is not None and step.spec.function_attrs):
+        return True
+
+    def is_handle(value: Value) -> bool:
+        return value.is_ref or value.dtype in dtypes.HANDLES
+
+    return any(map(is_handle, (*step.inputs, *step.outputs))) and not all(map(is_handle, step.inputs))
+
+
+def _new_outputs(program: Program) -> list[bool]:
+    """Which results share their memory with nothing else, and so need no copy."""
+    producers = set()
+    are_new = []
+    for value in program.outputs:
+        step = value.producer
+        are_new.append(bool(step and step.kernel and not step.kernel.aliases and step not in producers))
+        producers.add(step)
+    return are_new
+
+
+def _feed_converter(tensor: Tensor, backend: Backend, copy: bool) -> Callable[[Any], Array]:
+    dtype, shape = tensor._dtype, tensor._known().shape
+    if dtype is dtypes.Unknown:
+        return values.as_array
+    plain = dtypes.storage_of(dtype) if dtype not in dtypes.HOST_ONLY and not copy else None
+
+    def convert(feed: Any) -> Array:
+        if type(feed) is np.ndarray and feed.dtype is plain:
+            array = feed
+        else:
+            try:
+                array = values.convert(feed._array() if isinstance(feed, Tensor) else feed, dtype, copy=copy)
+            except (TypeError, ValueError) as error:
+                error_class = TypeError if isinstance(error, TypeError) else InvalidArgumentError
+                raise error_class(f"the feed for {tensor.name!r}: {error}") from None
+            if backend is CPU:
+                array = to_host(array)
+        if array.shape != shape and not compatible(shape, array.shape):
+            raise InvalidArgumentError(
+                f"the feed for {tensor.name!r}: expected the shape {format_shape(shape)}, got {list(array.shape)}"
+            )
+        return array
+
+    return convert

@@ -1,0 +1,1 @@
+"""Static shape rules, in modules named for the op families."""

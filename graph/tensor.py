@@ -1,0 +1,424 @@
+"""Tensor: an output of a node in a graph, or a value that has been computed."""
+
+# mypy: disable-error-code="no-any-return, overload-overlap, overload-cannot-match"
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, NoReturn, overload
+
+import numpy as np
+from typing_extensions import TypeVar
+
+from opwright.backends import devices
+from opwright.backends.arrays import Array, to_host
+from opwright.backends.handles import unwrap
+from opwright.backends.user_kernels import read_only
+from opwright.backends.variables import Variable
+from opwright.graph.inference import infer_loaded
+from opwright.graph.static import Static, format_shape
+from opwright.opdefs import dtypes
+
+if TYPE_CHECKING:
+    from types import EllipsisType
+    from typing import Never, SupportsIndex, TypeAlias
+
+    from numpy.typing import NDArray
+
+    from opwright.graph.hints import DType, In, Nested, Val
+    from opwright.graph.operation import Operation
+
+    Index: TypeAlias = "SupportsIndex | slice | EllipsisType | Tensor[np.int32] | Tensor[np.int64] | None"
+
+D = TypeVar("D", bound=np.generic, default=Any)
+Other = TypeVar("Other", bound=np.generic)
+Inexact = TypeVar("Inexact", bound="np.inexact[Any]")
+Number = TypeVar("Number", bound="np.number[Any]")
+Floating = TypeVar("Floating", bound="np.floating[Any]")
+Real = TypeVar("Real", bound="np.floating[Any] | np.integer[Any]")
+
+_NO_VALUE_YET = (
+    "has no value until its graph runs: fetch it with Session.run, or reach it while running with ow.print or "
+    "ow.host_call"
+)
+
+
+class Feed(NamedTuple):
+    """A value for a tensor in one run, made by `tensor.feed(value)`."""
+
+    tensor: Tensor
+    value: Any
+
+
+class Tensor(Generic[D]):
+    """An immutable array of dtype `D`. `==` and `hash` go by identity; use `ops.equal` to compare values."""
+
+    __slots__ = ("__weakref__", "_dtype", "_index", "_op", "_static", "_value")
+
+    # NumPy then leaves `array + tensor` to us.
+    __array_ufunc__: ClassVar[None] = None
+    # Else Python would iterate by indexing, and a tensor would pass for a list of them.
+    __iter__: ClassVar[None] = None
+
+    def __init__(
+        self, dtype: Any, value: Array, op: Operation | None = None, index: int = 0, static: Static | None = None
+    ) -> None:
+        """Private: builders and `ow.constant` make tensors."""
+        self._dtype: type[D] = dtype
+        self._value = value  # None in a graph.
+        self._op = op  # None outside one.
+        self._index = index
+        self._static = static
+
+    def _read(self) -> Tensor[D]:
+        """The tensor that an op consumes in place of this one. Variables give their current value."""
+        return self
+
+    def _known(self) -> Static:
+        if self._static is None:
+            if self._op is None:
+                return Static(self._read()._value.shape)
+            infer_loaded(self._op)
+        assert self._static is not None
+        return self._static
+
+    def _array(self) -> Array:
+        tensor = self._read()
+        if tensor._op is not None:
+            raise TypeError(f"the tensor {tensor.name!r} {_NO_VALUE_YET}")
+        return tensor._value
+
+    @property
+    def dtype(self) -> type[D]:
+        return self._dtype
+
+    @property
+    def rank(self) -> int | None:
+        """The number of dimensions, or None if that is not known."""
+        return self._known().rank
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        """The size of each dimension: an int, or None for one that is not known before the run."""
+        shape = self._known().shape
+        if shape is None:
+            raise ValueError(f"the rank of {self!r} is not known; check `.rank` first, or use ops.shape")
+        return shape
+
+    @property
+    def op(self) -> Operation:
+        if self._op is None:
+            raise AttributeError("an eager tensor belongs to no graph, so it has no `op` or `name`")
+        return self._op
+
+    @property
+    def name(self) -> str:
+        return f"{self.op._name}:{self._index}"
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        if None in self.shape:
+            raise ValueError(f"the size of {self!r} is not known; use ops.size")
+        size: int = math.prod(self.shape)
+        return size
+
+    @property
+    def device(self) -> str:
+        return devices.device_of(self._array())
+
+    def expect(self, dtype: DType[Other]) -> Tensor[Other]:
+        """This tensor, known to the type checker to have `dtype`. Raises TypeError if it has another."""
+        expected = dtypes.as_dtype(dtype)
+        if expected is not self._dtype:
+            raise TypeError(f"expected a tensor of {dtypes.name_of(expected)}, got {dtypes.name_of(self._dtype)}")
+        return self  # type: ignore[return-value]
+
+    @overload
+    def feed(self: Tensor[Inexact], value: In[Inexact, complex]) -> Feed: ...
+    @overload
+    def feed(self: Tensor[dtypes.String], value: Val[Any] | Nested[str | bytes]) -> Feed: ...
+    @overload
+    def feed(self, value: In[D, int]) -> Feed: ...
+    def feed(self, value: Any) -> Feed:
+        """Pair this tensor with a value of its dtype, for `Session.run`."""
+        return Feed(self, value)
+
+    def numpy(self) -> NDArray[D]:
+        """The value, as an array of the caller's own."""
+        array = self._array()
+        result: NDArray[D] = array.copy() if isinstance(array, np.ndarray) else to_host(array)
+        return result
+
+    def to(self, device: str) -> Tensor[D]:
+        """This value on `device`. Strings and handles stay on the host."""
+        self._array()
+        result: Tensor[D] = _apply("Identity", (self,), {}, device=devices.canonical_name(device))
+        return result
+
+    if not TYPE_CHECKING:  # A checker that saw it would take `array @ tensor` for an ndarray.
+
+        def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[D]:
+            return np.array(read_only(to_host(self._array())), dtype, copy=copy)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self._array().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> Any:
+        return self._array().__dlpack_device__()
+
+    def __bool__(self) -> bool:
+        if self._read()._op is not None:
+            raise TypeError(
+                "a tensor in a graph is neither true nor false yet; branch on it with ow.cond or ow.while_loop"
+            )
+        return bool(self._array())
+
+    def __int__(self) -> int:
+        return int(self._array().item())
+
+    def __float__(self) -> float:
+        return float(self._array().item())
+
+    def __format__(self, spec: str) -> str:
+        return format(self._array().item(), spec) if spec else str(self)
+
+    def __repr__(self) -> str:
+        dtype = dtypes.name_of(self._dtype)
+        if self._op is not None:
+            shape = f" shape={format_shape(self._static.shape)}" if self._static else ""
+            return f"<{type(self).__name__} {self.name!r} {dtype}{shape}>"
+        opening = f"{type(self).__name__}("
+        text = np.array2string(to_host(self._array()), separator=", ", prefix=opening)
+        where = "" if self.device == "cpu" else f", device={self.device!r}"
+        return f"{opening}{text}, dtype={dtype}{where})"
+
+    def __getitem__(self, index: Index | tuple[Index, ...]) -> Tensor[D]:
+        from opwright.graph.indexing import strided_slice
+
+        return strided_slice(self, index)
+
+    @overload
+    def __add__(self: Tensor[Inexact], other: In[Inexact, complex]) -> Tensor[Inexact]: ...
+    @overload
+    def __add__(self: Tensor[Number], other: In[Number, int]) -> Tensor[Number]: ...
+    @overload
+    def __add__(self, other: Never) -> NoReturn: ...
+    def __add__(self, other: Any) -> Any:
+        return _apply("AddV2", (self, other), {})
+
+    @overload
+    def __radd__(self: Tensor[Inexact], other: In[Inexact, complex]) -> Tensor[Inexact]: ...
+    @overload
+    def __radd__(self: Tensor[Number], other: In[Number, int]) -> Tensor[Number]: ...
+    @overload
+    def __radd__(self, other: Never) -> NoReturn: ...
+    def __radd__(self, other: Any) -> Any:
+        return _apply("AddV2", (other, self), {})
+
+    @overload
+    def __sub__(self: Tensor[Inexact], other: In[Inexact, complex]) -> Tensor[Inexact]: ...
+    @overload
+    def __sub__(self: Tensor[Number], other: In[Number, int]) -> Tensor[Number]: ...
+    @overload
+    def __sub__(self, other: Never) -> NoReturn: ...
+    def __sub__(self, other: Any) -> Any:
+        return _apply("Sub", (self, other), {})
+
+    @overload
+    def __rsub__(self: Tensor[Inexact], other: In[Inexact, complex]) -> Tensor[Inexact]: ...
+    @overload
+    def __rsub__(self: Tensor[Number], other: In[Number, int]) -> Tensor[Number]: ...
+    @overload
+    def __rsub__(self, other: Never) -> NoReturn: ...
+    def __rsub__(self, other: Any) -> Any:
+        return _apply("Sub", (other, self), {})
+
+    @overload
+    def __mul__(self: Tensor[Inexact], other: In[Inexact, complex]) -> Tensor[Inexact]: ...
+    @overload
+    def __mul__(self: Tensor[Number], other: In[Number, int]) -> Tensor[Number]: ...
+    @overload
+    def __mul__(self, other: Never) -> NoReturn: ...
+    def __mul__(self, other: Any) -> Any:
+        return _apply("Mul", (self, other), {})
+
+    @overload
+    def __rmul__(self: Tensor[Inexact], other: In[Inexact, complex]) -> Tensor[Inexact]: ...
+    @overload
+    def __rmul__(self: Tensor[Number], other: In[Number, int]) -> Tensor[Number]: ...
+    @overload
+    def __rmul__(self, other: Never) -> NoReturn: ...
+    def __rmul__(self, other: Any) -> Any:
+        return _apply("Mul", (other, self), {})
+
+    @overload
+    def __truediv__(self: Tensor[Inexact], other: In[Inexact, complex]) -> Tensor[Inexact]: ...
+    @overload
+    def __truediv__(self, other: Never) -> NoReturn: ...
+    def __truediv__(self, other: Any) -> Any:
+        return _divide(self, other)
+
+    @overload
+    def __rtruediv__(self: Tensor[Inexact], other: In[Inexact, complex]) -> Tensor[Inexact]: ...
+    @overload
+    def __rtruediv__(self, other: Never) -> NoReturn: ...
+    def __rtruediv__(self, other: Any) -> Any:
+        return _divide(other, self)
+
+    @overload
+    def __floordiv__(self: Tensor[Floating], other: In[Floating, float]) -> Tensor[Floating]: ...
+    @overload
+    def __floordiv__(self: Tensor[Real], other: In[Real, int]) -> Tensor[Real]: ...
+    @overload
+    def __floordiv__(self, other: Never) -> NoReturn: ...
+    def __floordiv__(self, other: Any) -> Any:
+        return _apply("FloorDiv", (self, other), {})
+
+    @overload
+    def __rfloordiv__(self: Tensor[Floating], other: In[Floating, float]) -> Tensor[Floating]: ...
+    @overload
+    def __rfloordiv__(self: Tensor[Real], other: In[Real, int]) -> Tensor[Real]: ...
+    @overload
+    def __rfloordiv__(self, other: Never) -> NoReturn: ...
+    def __rfloordiv__(self, other: Any) -> Any:
+        return _apply("FloorDiv", (other, self), {})
+
+    @overload
+    def __mod__(self: Tensor[Floating], other: In[Floating, float]) -> Tensor[Floating]: ...
+    @overload
+    def __mod__(self: Tensor[Real], other: In[Real, int]) -> Tensor[Real]: ...
+    @overload
+    def __mod__(self, other: Never) -> NoReturn: ...
+    def __mod__(self, other: Any) -> Any:
+        return _apply("FloorMod", (self, other), {})
+
+    @overload
+    def __rmod__(self: Tensor[Floating], other: In[Floating, float]) -> Tensor[Floating]: ...
+    @overload
+    def __rmod__(self: Tensor[Real], other: In[Real, int]) -> Tensor[Real]: ...
+    @overload
+    def __rmod__(self, other: Never) -> NoReturn: ...
+    def __rmod__(self, other: Any) -> Any:
+        return _apply("FloorMod", (other, self), {})
+
+    @overload
+    def __pow__(self: Tensor[Inexact], other: In[Inexact, complex]) -> Tensor[Inexact]: ...
+    @overload
+    def __pow__(self: Tensor[Number], other: In[Number, int]) -> Tensor[Number]: ...
+    @overload
+    def __pow__(self, other: Never) -> NoReturn: ...
+    def __pow__(self, other: Any) -> Any:
+        return _apply("Pow", (self, other), {})
+
+    @overload
+    def __rpow__(self: Tensor[Inexact], other: In[Inexact, complex]) -> Tensor[Inexact]: ...
+    @overload
+    def __rpow__(self: Tensor[Number], other: In[Number, int]) -> Tensor[Number]: ...
+    @overload
+    def __rpow__(self, other: Never) -> NoReturn: ...
+    def __rpow__(self, other: Any) -> Any:
+        return _apply("Pow", (other, self), {})
+
+    @overload
+    def __matmul__(self: Tensor[Inexact], other: In[Inexact, complex]) -> Tensor[Inexact]: ...
+    @overload
+    def __matmul__(self: Tensor[Number], other: In[Number, int]) -> Tensor[Number]: ...
+    @overload
+    def __matmul__(self, other: Never) -> NoReturn: ...
+    def __matmul__(self, other: Any) -> Any:
+        return _matmul(self, other)
+
+    @overload
+    def __rmatmul__(self: Tensor[Inexact], other: In[Inexact, complex]) -> Tensor[Inexact]: ...
+    @overload
+    def __rmatmul__(self: Tensor[Number], other: In[Number, int]) -> Tensor[Number]: ...
+    @overload
+    def __rmatmul__(self, other: Never) -> NoReturn: ...
+    def __rmatmul__(self, other: Any) -> Any:
+        return _matmul(other, self)
+
+    @overload
+    def __lt__(self: Tensor[Floating], other: In[Floating, float]) -> Tensor[np.bool_]: ...
+    @overload
+    def __lt__(self: Tensor[Real], other: In[Real, int]) -> Tensor[np.bool_]: ...
+    @overload
+    def __lt__(self, other: Never) -> NoReturn: ...
+    def __lt__(self, other: Any) -> Any:
+        return _apply("Less", (self, other), {})
+
+    @overload
+    def __le__(self: Tensor[Floating], other: In[Floating, float]) -> Tensor[np.bool_]: ...
+    @overload
+    def __le__(self: Tensor[Real], other: In[Real, int]) -> Tensor[np.bool_]: ...
+    @overload
+    def __le__(self, other: Never) -> NoReturn: ...
+    def __le__(self, other: Any) -> Any:
+        return _apply("LessEqual", (self, other), {})
+
+    @overload
+    def __gt__(self: Tensor[Floating], other: In[Floating, float]) -> Tensor[np.bool_]: ...
+    @overload
+    def __gt__(self: Tensor[Real], other: In[Real, int]) -> Tensor[np.bool_]: ...
+    @overload
+    def __gt__(self, other: Never) -> NoReturn: ...
+    def __gt__(self, other: Any) -> Any:
+        return _apply("Greater", (self, other), {})
+
+    @overload
+    def __ge__(self: Tensor[Floating], other: In[Floating, float]) -> Tensor[np.bool_]: ...
+    @overload
+    def __ge__(self: Tensor[Real], other: In[Real, int]) -> Tensor[np.bool_]: ...
+    @overload
+    def __ge__(self, other: Never) -> NoReturn: ...
+    def __ge__(self, other: Any) -> Any:
+        return _apply("GreaterEqual", (self, other), {})
+
+    def __and__(self: Tensor[np.bool_], other: In[np.bool_, bool]) -> Tensor[np.bool_]:
+        return _apply("LogicalAnd", (self, other), {})
+
+    def __or__(self: Tensor[np.bool_], other: In[np.bool_, bool]) -> Tensor[np.bool_]:
+        return _apply("LogicalOr", (self, other), {})
+
+    def __xor__(self: Tensor[np.bool_], other: In[np.bool_, bool]) -> Tensor[np.bool_]:
+        return _apply("NotEqual", (self.expect(np.bool_), other), {})
+
+    __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
+
+    def __invert__(self: Tensor[np.bool_]) -> Tensor[np.bool_]:
+        return _apply("LogicalNot", (self,), {})
+
+    def __neg__(self: Tensor[Number]) -> Tensor[Number]:
+        return _apply("Neg", (self,), {})
+
+    def __abs__(self: Tensor[Real]) -> Tensor[Real]:
+        return _apply("Abs", (self,), {})
+
+
+class Ref(Tensor[D]):
+    """A reference variable of the older kind. An op that takes a plain tensor reads it when that op runs."""
+
+    __slots__ = ()
+
+    def _read(self) -> Tensor[D]:
+        return self if self._op is not None else Tensor(self._dtype, unwrap(self._value, Variable).read())
+
+
+def _divide(x: Any, y: Any) -> Any:
+    tensor = x if isinstance(x, Tensor) else y
+    if dtypes.kind_of(tensor.dtype) not in "fc":
+        raise TypeError(f"/ needs floats, got {dtypes.name_of(tensor.dtype)}; use //, or ops.cast first")
+    return _apply("RealDiv", (x, y), {})
+
+
+def _matmul(x: Any, y: Any) -> Any:
+    ranks = {value.rank if isinstance(value, Tensor) else np.ndim(value) for value in (x, y)}
+    return _apply("MatMul" if ranks == {2} else "BatchMatMulV2", (x, y), {})
+
+
+def _apply(op: str, inputs: tuple[Any, ...], attrs: dict[str, Any], device: str | None = None) -> Any:
+    # `apply` makes tensors and so imports this module. It takes this function's place on the first call.
+    from opwright.graph.apply import apply
+
+    globals()["_apply"] = apply
+    return apply(op, inputs, attrs, device=device)

@@ -1,0 +1,56 @@
+import importlib
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from opwright.backends.devices import backend_for
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# The oracle is TensorFlow's own CPU kernels, without oneDNN's replacements.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+
+def import_or_skip(module):
+    """Skip where `module` is not installed, except in CI, where the comparison must happen."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        reason = f"{module} is not installed ({error})"
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def tf():
+    return import_or_skip("tensorflow")
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def stand_in_modules():
+    import_or_skip("cupy")
+    from tests.support import fake_cupy
+
+    return fake_cupy.make_modules()
+
+
+@pytest.fixture
+def cuda(request, monkeypatch):
+    """The CuPy behind device="cuda": the strict stand-in, or with OPWRIGHT_TEST_GPU=1 the real one."""
+    if os.environ.get("OPWRIGHT_TEST_GPU"):
+        yield importlib.import_module("cupy")
+        return
+    modules = request.getfixturevalue("stand_in_modules")
+    for name, module in modules.items():
+        monkeypatch.setitem(sys.modules, name, module)
+    yield modules["cupy"]
+    backend_for.cache_clear()

@@ -1,0 +1,1 @@
+"""The op table: inputs for every op, run here and in TensorFlow."""

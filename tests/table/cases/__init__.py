@@ -1,0 +1,1 @@
+"""One module of rows per group of ops, each with a list `CASES`."""
