@@ -1,4 +1,4 @@
-"""Shape rules of the array family."""
+"""Ops that give a value as it is."""
 
 from typing import Any
 
