@@ -1,13 +1,18 @@
 """The storage behind resource variables and reference variables."""
 
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
 
 from opwright.backends.arrays import Array, Namespace, place
-from opwright.backends.handles import ResourceState
+from opwright.backends.handles import ResourceState, unwrap
+from opwright.opdefs import dtypes
 from opwright.opdefs.dtypes import ScalarType
-from opwright.opdefs.errors import FailedPreconditionError
+from opwright.opdefs.errors import FailedPreconditionError, InvalidArgumentError, UnimplementedError
 from opwright.opdefs.tensor_protos import Shape
 
 
@@ -47,11 +52,63 @@ class Variable(ResourceState):
         with self.lock:
             self._value, self._is_shared = value, True
 
+    def writable(self, xp: Namespace) -> Array:
+        """The value as a contiguous array to change in place. Hold the lock, and check all inputs first."""
+        is_private = not self._is_shared or self._has_outlived_its_snapshots()
+        value = self.peek(xp)
+        self._value = value if is_private else value.copy()
+        self._is_shared = False
+        return self._value
+
     @contextmanager
     def updating(self, xp: Namespace) -> Iterator[Array]:
-        """The value as a contiguous array to change in place. Check all inputs before the first write."""
+        """`writable`, under the lock."""
         with self.lock:
-            value = self.peek(xp)
-            self._value = value.copy() if self._is_shared else value
-            self._is_shared = False
-            yield self._value
+            yield self.writable(xp)
+
+    def combine(self, xp: Namespace, ufunc: Callable[..., Array], operand: Array) -> None:
+        """Replace the value with `ufunc(value, operand)`."""
+        with self.lock:
+            self.require_shape_of(operand, "value")
+            if operand.dtype.kind == "O":
+                raise UnimplementedError("only a variable of numbers can be added to or subtracted from")
+            value = self.writable(xp)
+            ufunc(value, operand, out=value)
+
+    def require_shape_of(self, array: Array, name: str) -> None:
+        shape = self.peek().shape
+        if array.shape != shape:
+            raise InvalidArgumentError(
+                f"{name} must have the shape of the variable {self.name!r}, {list(shape)}, got {list(array.shape)}"
+            )
+
+    def _has_outlived_its_snapshots(self) -> bool:
+        """Every NumPy view and export refers to the array that owns the memory, so its references tell."""
+        if type(self._value) is not np.ndarray or self._count_references() != _SOLE_OWNER:
+            return False
+        flags = self._value.flags
+        return flags.owndata and flags.writeable and flags.c_contiguous
+
+    def _count_references(self) -> int:
+        return sys.getrefcount(self._value)
+
+
+def _references_of_a_sole_owner() -> int:
+    """Measured, because interpreters differ in which of their own references they count."""
+    variable = Variable("", np.float64, ())
+    variable.assign(np.zeros(()))
+    return variable._count_references()
+
+
+_SOLE_OWNER = _references_of_a_sole_owner()
+
+
+def variable_of(handle: Array, storage: np.dtype[Any]) -> Variable:
+    """The variable behind a handle or a reference, for an op that works on arrays of `storage`."""
+    variable = unwrap(handle, Variable)
+    if dtypes.storage_of(variable.dtype) != storage:
+        found = "string" if storage.kind == "O" else storage.name
+        raise InvalidArgumentError(
+            f"the variable {variable.name!r} holds {dtypes.name_of(variable.dtype)}, got {found}"
+        )
+    return variable

@@ -1,0 +1,1 @@
+"""Reference variables, and updates at n-dimensional indices."""

@@ -1,0 +1,67 @@
+"""Making and assigning a reference variable."""
+
+from opwright.backends.arrays import Array, Namespace, require, require_rank
+from opwright.backends.context import Context
+from opwright.backends.handles import unwrap
+from opwright.backends.registry import kernel
+from opwright.backends.variables import Variable, variable_of
+from opwright.opdefs.dtypes import ScalarType
+from opwright.opdefs.errors import OutOfRangeError
+from opwright.opdefs.tensor_protos import Shape
+
+
+@kernel("VariableV2", aliases=True)
+def variable_v2(
+    xp: Namespace, *, ctx: Context, shape: Shape, dtype: ScalarType, container: str, shared_name: str
+) -> Variable:
+    return ctx.resource(lambda: Variable(ctx.node_name, dtype, shape), container, shared_name)
+
+
+@kernel("Variable", aliases=True)
+def legacy_variable(
+    xp: Namespace, *, ctx: Context, shape: Shape, dtype: ScalarType, container: str, shared_name: str
+) -> Variable:
+    """This op writes an unknown shape as an empty one."""
+    return variable_v2(xp, ctx=ctx, shape=shape or None, dtype=dtype, container=container, shared_name=shared_name)
+
+
+@kernel("Assign", aliases=True)
+def assign(xp: Namespace, ref: Array, value: Array, *, validate_shape: bool) -> Array:
+    variable = variable_of(ref, value.dtype)
+    with variable.lock:
+        if validate_shape and variable.is_initialized:
+            variable.require_shape_of(value, "value")
+        elif validate_shape and variable.shape is not None and None not in variable.shape:
+            message = "value must have the declared shape of the variable {!r}, {}, got {}"
+            require(value.shape == variable.shape, message, variable.name, list(variable.shape), list(value.shape))
+        variable.assign(value)
+    return ref
+
+
+@kernel("AssignAdd", aliases=True)
+def assign_add(xp: Namespace, ref: Array, value: Array) -> Array:
+    variable_of(ref, value.dtype).combine(xp, xp.add, value)
+    return ref
+
+
+@kernel("AssignSub", aliases=True)
+def assign_sub(xp: Namespace, ref: Array, value: Array) -> Array:
+    variable_of(ref, value.dtype).combine(xp, xp.subtract, value)
+    return ref
+
+
+@kernel("IsVariableInitialized", host_outputs=("is_initialized",))
+def is_variable_initialized(xp: Namespace, ref: Array) -> bool:
+    return unwrap(ref, Variable).is_initialized
+
+
+@kernel("CountUpTo", "ResourceCountUpTo", aliases=True)
+def count_up_to(xp: Namespace, ref: Array, *, limit: int) -> Array:
+    variable = unwrap(ref, Variable)
+    with variable.lock:
+        count = variable.read(xp)
+        require_rank(count, 0, "the counter")
+        if int(count) >= limit:
+            raise OutOfRangeError(f"the counter reached its limit of {limit}")
+        variable.assign(xp.asarray(count + 1))
+    return count
