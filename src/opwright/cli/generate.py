@@ -4,6 +4,7 @@ Importing the package registers the ops; `@ow.kernel` then makes them run.
 """
 
 import argparse
+import keyword
 from pathlib import Path
 
 from opwright.cli import fail
@@ -37,6 +38,9 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.check:
         output.write(files)
         print(f"Wrote {len(op_defs)} op{'' if len(op_defs) == 1 else 's'} to {arguments.out}")
+        name = arguments.out.resolve().name
+        if not name.isidentifier() or keyword.iskeyword(name):
+            print(f"Python cannot import a package called {name!r}; rename the folder to something like my_ops.")
     elif stale := output.outdated(files):
         return fail(f"out of date: {', '.join(map(str, stale))}; run this command without --check")
     return 0
