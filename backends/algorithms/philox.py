@@ -1,0 +1,119 @@
+"""Philox 4x32-10, the counter-based generator behind TensorFlow's random streams.
+
+A block of four 32-bit words is a pure function of a 64-bit key and a 128-bit counter, so any part of a stream can be
+computed at once, on any device.
+"""
+
+import os
+import threading
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opwright.backends.arrays import Array, Namespace
+
+_MASK32, _MASK64, _MASK128 = 2**32 - 1, 2**64 - 1, 2**128 - 1
+_MULTIPLIERS = 0xD2511F53, 0xCD9E8D57
+_KEY_STEPS = 0x9E3779B9, 0xBB67AE85
+_SCRAMBLING_KEY = 0x02461E29_3EC8F720
+
+_FEW_BLOCKS = 12  # Up to here, Python's integers beat the overhead of a hundred array operations.
+_CACHED_BLOCKS = 8192  # As many as keep the temporaries of the rounds in a CPU's cache.
+
+
+def _rounds(key: int, a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any, Any, Any]:
+    """Encrypt a counter's words, which are Python integers or uint64 arrays."""
+    low_key, high_key = key & _MASK32, key >> 32
+    for _ in range(10):
+        first, second = a * _MULTIPLIERS[0], c * _MULTIPLIERS[1]
+        a, c = second >> 32, first >> 32
+        a ^= b
+        a ^= low_key
+        c ^= d
+        c ^= high_key
+        first &= _MASK32
+        second &= _MASK32
+        b, d = second, first
+        low_key, high_key = low_key + _KEY_STEPS[0] & _MASK32, high_key + _KEY_STEPS[1] & _MASK32
+    return a, b, c, d
+
+
+class Philox(NamedTuple):
+    """A position in a stream."""
+
+    key: int
+    counter: int
+
+    @classmethod
+    def seeded(cls, seed: int, seed2: int) -> "Philox":
+        """The start of the stream for the attrs `seed` and `seed2`. Two zeros ask for an unpredictable one."""
+        if seed == seed2 == 0:
+            seed, seed2 = int.from_bytes(os.urandom(8)), int.from_bytes(os.urandom(8))
+        return cls(seed & _MASK64, (seed2 & _MASK64) << 64)
+
+    @classmethod
+    def stateless(cls, seed: int, seed2: int) -> "Philox":
+        """The start of the stream for a stateless op's seed, which is scrambled first."""
+        a, b, c, d = cls(_SCRAMBLING_KEY, seed & _MASK64 | (seed2 & _MASK64) << 64).block()
+        return cls(a | b << 32, c << 64 | d << 96)
+
+    def skip(self, blocks: int) -> "Philox":
+        return Philox(self.key, self.counter + blocks & _MASK128)
+
+    def block(self, offset: int = 0) -> tuple[int, int, int, int]:
+        n = self.counter + offset
+        return _rounds(self.key, n & _MASK32, n >> 32 & _MASK32, n >> 64 & _MASK32, n >> 96 & _MASK32)
+
+    def blocks_at(self, xp: Namespace, offsets: Array) -> Array:
+        """The blocks that lie `offsets` (uint64) ahead, as uint32 with a new last axis of 4."""
+        flat = offsets.ravel()
+        if xp is np and len(flat) <= _FEW_BLOCKS:
+            return np.array([self.block(offset) for offset in flat.tolist()], np.uint32).reshape(*offsets.shape, 4)
+        blocks = xp.empty((len(flat), 4), np.uint32)
+        step = _CACHED_BLOCKS if xp is np else len(flat) + 1
+        for start in range(0, len(flat), step):
+            ahead = flat[start : start + step]
+            low = ahead + np.uint64(self.counter & _MASK64)
+            high = (low < ahead).astype(np.uint64) + np.uint64(self.counter >> 64)
+            for place, word in enumerate(_rounds(self.key, low & _MASK32, low >> 32, high & _MASK32, high >> 32)):
+                blocks[start : start + step, place] = word
+        return blocks.reshape(*offsets.shape, 4)
+
+    def words(self, xp: Namespace, count: int) -> Array:
+        """The next `count` words, as uint32."""
+        return self.blocks_at(xp, xp.arange((count + 3) // 4, dtype=np.uint64)).ravel()[:count]
+
+    def iterate_words(self) -> Iterator[int]:
+        """The words one by one and without end, for algorithms that cannot tell how many they will need."""
+        position, blocks = self, 2
+        while True:
+            yield from position.words(np, 4 * blocks).tolist()
+            position, blocks = position.skip(blocks), min(4 * blocks, _CACHED_BLOCKS)
+
+
+class Stream:
+    """The state of a seeded op: each run, on whichever thread, reserves its own part of one stream."""
+
+    def __init__(self, seed: int, seed2: int) -> None:
+        self._seeds = seed, seed2
+        self._next = Philox.seeded(seed, seed2)
+        self._lock = threading.Lock()
+
+    def reserve(self, blocks: int) -> Philox:
+        if self._seeds == (0, 0):  # Keeps nothing that a forked process would repeat.
+            return Philox.seeded(0, 0)
+        with self._lock:
+            start, self._next = self._next, self._next.skip(blocks)
+        return start
+
+
+def unit_float32(words: Array) -> Array:
+    """One value in [0, 1) from each word."""
+    return (words & 0x7FFFFF | 0x3F800000).view(np.float32) - 1
+
+
+def unit_float64(words: Array) -> Array:
+    """One value in [0, 1) from each pair of words along the last axis."""
+    high, low = words[..., 0::2].astype(np.uint64), words[..., 1::2]
+    return ((high & 0xFFFFF | 0x3FF00000) << 32 | low).view(np.float64) - 1

@@ -1,0 +1,82 @@
+"""Random ops with state. Each run of a node takes the next part of the stream that its seeds select."""
+
+import math
+
+import numpy as np
+
+from opwright.backends.algorithms import distributions
+from opwright.backends.algorithms.philox import Philox, Stream, unit_float64
+from opwright.backends.arrays import Array, Namespace, require, require_rank, scalar
+from opwright.backends.context import Context
+from opwright.backends.registry import host_kernel, kernel
+from opwright.opdefs.dtypes import ScalarType
+
+LIMITS = {
+    "Multinomial": "The samples are those of TensorFlow on one thread; its own change with its thread count.",
+}
+
+_BLOCKS_PER_SAMPLE = 256  # Far more than a sample uses, but it is how far TensorFlow advances.
+
+
+def _reserve(ctx: Context, seed: int, seed2: int, blocks: int) -> Philox:
+    return ctx.state(lambda: Stream(seed, seed2)).reserve(blocks)
+
+
+def _start(ctx: Context, seed: int, seed2: int, shape: Array) -> tuple[Philox, tuple[int, ...]]:
+    sizes = distributions.requested_shape(shape)
+    return _reserve(ctx, seed, seed2, math.prod(sizes) * _BLOCKS_PER_SAMPLE), sizes
+
+
+@kernel("RandomUniform", host_inputs=("shape",))
+def random_uniform(xp: Namespace, shape: Array, *, ctx: Context, seed: int, seed2: int, dtype: ScalarType) -> Array:
+    return distributions.uniform(xp, *_start(ctx, seed, seed2, shape), dtype)
+
+
+@kernel("RandomStandardNormal", host_inputs=("shape",))
+def random_normal(xp: Namespace, shape: Array, *, ctx: Context, seed: int, seed2: int, dtype: ScalarType) -> Array:
+    return distributions.normal(xp, *_start(ctx, seed, seed2, shape), dtype)
+
+
+@kernel("TruncatedNormal", host_inputs=("shape",))
+def truncated_normal(xp: Namespace, shape: Array, *, ctx: Context, seed: int, seed2: int, dtype: ScalarType) -> Array:
+    return distributions.truncated_normal(xp, *_start(ctx, seed, seed2, shape), dtype)
+
+
+@kernel("RandomUniformInt", host_inputs=("shape", "minval", "maxval"))
+def random_uniform_int(
+    xp: Namespace, shape: Array, minval: Array, maxval: Array, *, ctx: Context, seed: int, seed2: int
+) -> Array:
+    sizes = distributions.requested_shape(shape)
+    distributions.integer_bounds(minval, maxval, sizes)  # A run that is refused must not advance the stream.
+    return distributions.uniform_integers(xp, *_start(ctx, seed, seed2, shape), minval, maxval)
+
+
+@kernel("RandomShuffle", aliases=True)
+def random_shuffle(xp: Namespace, value: Array, *, ctx: Context, seed: int, seed2: int) -> Array:
+    if value.size <= 1 or len(value) <= 1:
+        return value
+    size = len(value)
+    words = _reserve(ctx, seed, seed2, (size + 2) // 4).words(np, size - 1)
+    places = np.arange(size - 1)
+    order = list(range(size))
+    # Each swap of a Fisher-Yates shuffle depends on those before it.
+    for place, other in enumerate((places + words % (size - places)).tolist()):
+        order[place], order[other] = order[other], order[place]
+    return value[xp.asarray(order)]
+
+
+@host_kernel("Multinomial")
+def multinomial(logits: Array, num_samples: Array, *, ctx: Context, seed: int, seed2: int) -> Array:
+    require_rank(logits, 2, "logits")
+    (rows, classes), count = logits.shape, scalar(num_samples, "num_samples")
+    require(count >= 0, "num_samples must not be negative, got {}", count)
+    require(classes, "logits must have at least one class, got shape {}", list(logits.shape))
+    philox = _reserve(ctx, seed, seed2, rows * ((count + 3) // 4 * 8) * _BLOCKS_PER_SAMPLE)
+    logits = logits.astype(np.float64)
+    finite = np.isfinite(logits)
+    largest = logits.max(axis=1, keepdims=True, where=finite, initial=-np.inf)
+    totals = np.exp(logits - largest, where=finite, out=np.zeros_like(logits)).cumsum(axis=1)
+    targets = unit_float64(philox.words(np, 2 * rows * count)).reshape(rows, count) * totals[:, -1:]
+    # Complex numbers sort by their real part first, so one search serves all the rows.
+    row = np.arange(rows)[:, None]
+    return (row + 1j * totals).ravel().searchsorted(row + 1j * targets, "right") - row * classes

@@ -1,0 +1,86 @@
+"""Random ops that are pure functions of a seed, or of the key and counter that are derived from one."""
+
+import numpy as np
+
+from opwright.backends.algorithms import distributions
+from opwright.backends.algorithms.distributions import requested_shape
+from opwright.backends.algorithms.philox import Philox
+from opwright.backends.arrays import Array, Namespace, require, scalar, vector
+from opwright.backends.registry import host_kernel, kernel
+from opwright.opdefs.dtypes import ScalarType
+from opwright.opdefs.errors import UnimplementedError
+
+_PHILOX, _THREEFRY, _AUTO_SELECT = 1, 2, 3
+_SEEDED = ("shape", "seed")
+_KEYED = ("shape", "key", "counter", "alg")
+_BOUNDS = ("minval", "maxval")
+
+
+def _from_seed(seed: Array) -> Philox:
+    require(seed.shape == (2,), "seed must have shape [2], got {}", list(seed.shape))
+    return Philox.stateless(*seed.tolist())
+
+
+def _from_key(key: Array, counter: Array, alg: Array) -> Philox:
+    algorithm, words = scalar(alg, "alg"), vector(counter, "counter")
+    require(algorithm in (_PHILOX, _THREEFRY, _AUTO_SELECT), "alg must be 1, 2 or 3, got {}", algorithm)
+    require(key.shape == (1,), "key must have shape [1], got {}", list(key.shape))
+    if algorithm == _THREEFRY:
+        raise UnimplementedError("alg must be Philox (1) or automatic (3); TensorFlow too has ThreeFry only in XLA")
+    require(len(words) >= 2, "counter must have 2 or more items, got {}", len(words))
+    return Philox(key.item(), words[0] | words[1] << 64)
+
+
+@host_kernel("StatelessRandomGetAlg")
+def get_alg() -> int:
+    return _PHILOX
+
+
+@host_kernel("StatelessRandomGetKeyCounter")
+def get_key_counter(seed: Array) -> tuple[Array, Array]:
+    key, counter = _from_seed(seed)
+    return np.array([key], np.uint64), np.array([0, counter >> 64], np.uint64)
+
+
+@kernel("StatelessRandomUniform", host_inputs=_SEEDED)
+def uniform(xp: Namespace, shape: Array, seed: Array, *, dtype: ScalarType) -> Array:
+    return distributions.uniform(xp, _from_seed(seed), requested_shape(shape), dtype)
+
+
+@kernel("StatelessRandomNormal", host_inputs=_SEEDED)
+def normal(xp: Namespace, shape: Array, seed: Array, *, dtype: ScalarType) -> Array:
+    return distributions.normal(xp, _from_seed(seed), requested_shape(shape), dtype)
+
+
+@kernel("StatelessTruncatedNormal", host_inputs=_SEEDED)
+def truncated_normal(xp: Namespace, shape: Array, seed: Array, *, dtype: ScalarType) -> Array:
+    return distributions.truncated_normal(xp, _from_seed(seed), requested_shape(shape), dtype)
+
+
+@kernel("StatelessRandomUniformInt", host_inputs=_SEEDED + _BOUNDS)
+def uniform_int(xp: Namespace, shape: Array, seed: Array, minval: Array, maxval: Array) -> Array:
+    return distributions.uniform_integers(xp, _from_seed(seed), requested_shape(shape), minval, maxval)
+
+
+@kernel("StatelessRandomUniformV2", host_inputs=_KEYED)
+def uniform_v2(xp: Namespace, shape: Array, key: Array, counter: Array, alg: Array, *, dtype: ScalarType) -> Array:
+    return distributions.uniform(xp, _from_key(key, counter, alg), requested_shape(shape), dtype)
+
+
+@kernel("StatelessRandomNormalV2", host_inputs=_KEYED)
+def normal_v2(xp: Namespace, shape: Array, key: Array, counter: Array, alg: Array, *, dtype: ScalarType) -> Array:
+    return distributions.normal(xp, _from_key(key, counter, alg), requested_shape(shape), dtype)
+
+
+@kernel("StatelessTruncatedNormalV2", host_inputs=_KEYED)
+def truncated_normal_v2(
+    xp: Namespace, shape: Array, key: Array, counter: Array, alg: Array, *, dtype: ScalarType
+) -> Array:
+    return distributions.truncated_normal(xp, _from_key(key, counter, alg), requested_shape(shape), dtype)
+
+
+@kernel("StatelessRandomUniformIntV2", host_inputs=_KEYED + _BOUNDS)
+def uniform_int_v2(
+    xp: Namespace, shape: Array, key: Array, counter: Array, alg: Array, minval: Array, maxval: Array
+) -> Array:
+    return distributions.uniform_integers(xp, _from_key(key, counter, alg), requested_shape(shape), minval, maxval)
