@@ -1,28 +1,128 @@
-"""Elementwise arithmetic of two broadcast operands."""
+"""Elementwise arithmetic of several operands, where TensorFlow's rule is more than one ufunc."""
 
-from opwright.backends.arrays import Array, Namespace, is_integer, require
+import numpy as np
+
+from opwright.backends.arrays import Array, Namespace, is_complex, is_integer, require, require_same_shape
 from opwright.backends.registry import kernel
 
 
-@kernel("Add", "AddV2")
-def add(xp: Namespace, x: Array, y: Array) -> Array:
-    return x + y
+def _require_divisor(x: Array, y: Array) -> None:
+    require(not x.size or y.all(), "integer division by zero")
 
 
-@kernel("Sub")
-def sub(xp: Namespace, x: Array, y: Array) -> Array:
-    return x - y
+def truncated_quotient(xp: Namespace, x: Array, y: Array) -> Array:
+    """Integer division that rounds toward zero."""
+    return xp.floor_divide(x - xp.fmod(x, y), y)
 
 
-@kernel("Mul")
-def mul(xp: Namespace, x: Array, y: Array) -> Array:
-    return x * y
+@kernel("Div", "RealDiv")
+def div(xp: Namespace, x: Array, y: Array) -> Array:
+    if is_integer(x):
+        _require_divisor(x, y)
+        return truncated_quotient(xp, x, y)
+    return x / y
+
+
+@kernel("TruncateDiv")
+def truncate_div(xp: Namespace, x: Array, y: Array) -> Array:
+    return div(xp, x, y) if is_integer(x) else xp.trunc(x / y)
 
 
 @kernel("FloorDiv")
 def floor_div(xp: Namespace, x: Array, y: Array) -> Array:
     if is_integer(x):
-        require(not x.size or y.all(), "integer division by zero")
+        _require_divisor(x, y)
         return xp.floor_divide(x, y)
     # TensorFlow floors the rounded quotient: 1 // 0.1 is 10 there, and 9 in NumPy.
     return xp.floor(x / y)
+
+
+@kernel("Mod", "TruncateMod")
+def truncate_mod(xp: Namespace, x: Array, y: Array) -> Array:
+    if is_integer(x):
+        _require_divisor(x, y)
+    return xp.fmod(x, y)
+
+
+@kernel("FloorMod", widen=True)
+def floor_mod(xp: Namespace, x: Array, y: Array) -> Array:
+    if is_integer(x):
+        _require_divisor(x, y)
+        return xp.remainder(x, y)
+    # `remainder` gives a zero the divisor's sign, and CuPy's is inexact for large quotients.
+    rest = xp.fmod(x, y)
+    return xp.where((rest != 0) & ((rest < 0) != (y < 0)), rest + y, rest)
+
+
+@kernel("Pow", widen=True)
+def power(xp: Namespace, x: Array, y: Array) -> Array:
+    if is_integer(x):
+        require(not x.size or not (y < 0).any(), "integers cannot be raised to negative powers")
+    elif xp is np and not y.ndim and not is_complex(x):
+        # On the host, products are many times faster than `power`. GELU cubes its input.
+        exponent = y.item()
+        if exponent == 2:
+            return x * x
+        if exponent == 3:
+            cube = x * x
+            cube *= x
+            return cube
+        if exponent == 0.5:  # NumPy would take the square root, which differs for -inf.
+            return xp.where(xp.isinf(x), xp.inf, xp.sqrt(x))
+    return xp.power(x, y)
+
+
+@kernel("SquaredDifference")
+def squared_difference(xp: Namespace, x: Array, y: Array) -> Array:
+    difference = x - y
+    difference *= difference.conj() if is_complex(x) else difference
+    return difference
+
+
+def _zero_at_zero(xp: Namespace, guard: Array, result: Array) -> Array:
+    return xp.where(guard == 0, result.dtype.type(0), result)
+
+
+@kernel("DivNoNan", widen=True)
+def div_no_nan(xp: Namespace, x: Array, y: Array) -> Array:
+    return _zero_at_zero(xp, y, x / y)
+
+
+@kernel("MulNoNan", widen=True)
+def mul_no_nan(xp: Namespace, x: Array, y: Array) -> Array:
+    return _zero_at_zero(xp, y, x * y)
+
+
+@kernel("Xdivy", widen=True)
+def xdivy(xp: Namespace, x: Array, y: Array) -> Array:
+    return _zero_at_zero(xp, x, x / y)
+
+
+@kernel("Xlogy", widen=True)
+def xlogy(xp: Namespace, x: Array, y: Array) -> Array:
+    return _zero_at_zero(xp, x, x * xp.log(y))
+
+
+@kernel("Xlog1py", widen=True)
+def xlog1py(xp: Namespace, x: Array, y: Array) -> Array:
+    return _zero_at_zero(xp, x, x * xp.log1p(y))
+
+
+@kernel("AddN")
+def add_n(xp: Namespace, inputs: list[Array]) -> Array:
+    first, *others = inputs
+    for other in others:
+        require_same_shape(first, other, "the inputs")
+    if not others:
+        return first.copy()
+    total = first + others[0]
+    for other in others[1:]:
+        total += other
+    return total
+
+
+@kernel("Cross")
+def cross(xp: Namespace, a: Array, b: Array) -> Array:
+    require_same_shape(a, b, "a and b")
+    require(a.shape[-1:] == (3,), "the last dimension must have size 3, got shape {}", list(a.shape))
+    return xp.stack([a[..., i] * b[..., j] - a[..., j] * b[..., i] for i, j in ((1, 2), (2, 0), (0, 1))], -1)

@@ -1,0 +1,67 @@
+"""Matrix products."""
+
+import math
+
+from opwright.backends.arrays import Array, Namespace, is_complex, require, require_min_rank, require_rank
+from opwright.backends.registry import kernel
+from opwright.opdefs import dtypes
+from opwright.opdefs.dtypes import ScalarType
+from opwright.opdefs.errors import InvalidArgumentError
+
+
+def _mismatch(a: Array, b: Array) -> InvalidArgumentError:
+    return InvalidArgumentError(
+        f"the inner sizes must be equal, got shapes {list(a.shape)} and {list(b.shape)} after any transposition"
+    )
+
+
+@kernel("MatMul", "SparseMatMul", widen=True, ignores=("a_is_sparse", "b_is_sparse"))
+def mat_mul(xp: Namespace, a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Array:
+    if a.ndim != 2 or b.ndim != 2:
+        require_rank(a, 2, "a")
+        require_rank(b, 2, "b")
+    if transpose_a:
+        a = a.T
+    if transpose_b:
+        b = b.T
+    if a.shape[1] != b.shape[0]:
+        raise _mismatch(a, b)
+    return a @ b
+
+
+def adjoint_of(matrices: Array) -> Array:
+    return (matrices.conj() if is_complex(matrices) else matrices).swapaxes(-1, -2)
+
+
+@kernel("BatchMatMulV2", widen=True)
+def batch_mat_mul_v2(xp: Namespace, x: Array, y: Array, *, adj_x: bool, adj_y: bool) -> Array:
+    require_min_rank(x, 2, "x")
+    require_min_rank(y, 2, "y")
+    if adj_x:
+        x = adjoint_of(x)
+    if adj_y:
+        y = adjoint_of(y)
+    if x.shape[-1] != y.shape[-2]:
+        raise _mismatch(x, y)
+    if y.ndim == 2:  # A dense layer: one large product is faster than many small ones.
+        rows = x.shape[:-1]
+        return (x.reshape(math.prod(rows), len(y)) @ y).reshape(*rows, y.shape[1])
+    if x.shape[:-2] != y.shape[:-2]:
+        fits = all(a == b or 1 in (a, b) for a, b in zip(x.shape[-3::-1], y.shape[-3::-1], strict=False))
+        require(fits, "the batch shapes {} and {} do not broadcast", list(x.shape[:-2]), list(y.shape[:-2]))
+    return x @ y
+
+
+@kernel("BatchMatMul", widen=True)
+def batch_mat_mul(xp: Namespace, x: Array, y: Array, *, adj_x: bool, adj_y: bool) -> Array:
+    message = "x and y must have one batch shape, got shapes {} and {}"
+    require(x.shape[:-2] == y.shape[:-2], message, list(x.shape), list(y.shape))
+    return batch_mat_mul_v2(xp, x, y, adj_x=adj_x, adj_y=adj_y)
+
+
+@kernel("BatchMatMulV3", widen=True)
+def batch_mat_mul_v3(xp: Namespace, x: Array, y: Array, *, adj_x: bool, adj_y: bool, Tout: ScalarType) -> Array:
+    if not dtypes.is_half(Tout):
+        storage = dtypes.storage_of(Tout)
+        x, y = x.astype(storage, copy=False), y.astype(storage, copy=False)
+    return batch_mat_mul_v2(xp, x, y, adj_x=adj_x, adj_y=adj_y)

@@ -1,0 +1,125 @@
+"""Reductions along axes."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from opwright.backends.arrays import Array, Namespace, is_complex, is_integer, normalize_axis, require, scalar
+from opwright.backends.kernels.math.arithmetic import truncated_quotient
+from opwright.backends.registry import kernel
+
+LIMITS = {"Sum": "float16 is accumulated in float32, here and in the other reductions, so long sums are more accurate."}
+
+_AXES = ("reduction_indices",)
+_WORTH_A_PRODUCT = 2048  # Elements.
+_LONGEST_PRODUCT_ROW = 4096  # Beyond this, NumPy's pairwise sum is as fast, and more accurate.
+
+
+class _Reduction(NamedTuple):
+    axes: tuple[int, ...]
+    terms: int  # How many elements make one result.
+    shape: tuple[int, ...]
+    blocks: tuple[int, int, int] | None  # The input as (before, reduced, after), if the axes are adjacent.
+
+
+@functools.lru_cache(maxsize=1024)
+def _geometry(shape: tuple[int, ...], given: tuple[int, ...], keep_dims: bool) -> _Reduction:
+    axes = tuple(sorted(normalize_axis(axis, len(shape), "a reduction axis") for axis in given))
+    require(len(set(axes)) == len(axes), "the reduction axes must differ, got {}", list(given))
+    terms = math.prod(shape[axis] for axis in axes)
+    reduced = tuple(1 if axis in axes else size for axis, size in enumerate(shape) if keep_dims or axis not in axes)
+    blocks = None
+    if axes and axes[-1] - axes[0] + 1 == len(axes):
+        blocks = math.prod(shape[: axes[0]]), terms, math.prod(shape[axes[-1] + 1 :])
+    return _Reduction(axes, terms, reduced, blocks)
+
+
+def _reduction(x: Array, axes: Array, keep_dims: bool) -> _Reduction:
+    return _geometry(x.shape, tuple(axes.ravel().tolist()), keep_dims)
+
+
+def _sum(xp: Namespace, x: Array, reduction: _Reduction, keep_dims: bool) -> Array:
+    if x.size >= _WORTH_A_PRODUCT and reduction.blocks and xp is np and x.dtype.kind == "f" and x.flags.c_contiguous:
+        # NumPy pays for each short row that it reduces. BLAS does not.
+        before, terms, after = reduction.blocks
+        if after > 1:
+            return (np.ones(terms, x.dtype) @ x.reshape(before, terms, after)).reshape(reduction.shape)
+        if terms <= _LONGEST_PRODUCT_ROW:
+            return (x.reshape(before, terms) @ np.ones(terms, x.dtype)).reshape(reduction.shape)
+    return xp.add.reduce(x, reduction.axes, x.dtype, None, keep_dims)
+
+
+@kernel("Sum", host_inputs=_AXES, widen=True)
+def reduce_sum(xp: Namespace, x: Array, axes: Array, *, keep_dims: bool) -> Array:
+    return _sum(xp, x, _reduction(x, axes, keep_dims), keep_dims)
+
+
+@kernel("Mean", host_inputs=_AXES, widen=True)
+def reduce_mean(xp: Namespace, x: Array, axes: Array, *, keep_dims: bool) -> Array:
+    reduction = _reduction(x, axes, keep_dims)
+    if is_integer(x):
+        total = x.sum(reduction.axes, f"{x.dtype.kind}8", keepdims=keep_dims)
+        return truncated_quotient(xp, total, max(reduction.terms, 1)).astype(x.dtype)
+    if is_complex(x) and not reduction.terms:
+        return xp.zeros(reduction.shape, x.dtype)
+    return _sum(xp, x, reduction, keep_dims) / reduction.terms
+
+
+@kernel("Prod", host_inputs=_AXES, widen=True)
+def reduce_prod(xp: Namespace, x: Array, axes: Array, *, keep_dims: bool) -> Array:
+    return x.prod(_reduction(x, axes, keep_dims).axes, x.dtype, keepdims=keep_dims)
+
+
+@kernel("EuclideanNorm", host_inputs=_AXES, widen=True)
+def euclidean_norm(xp: Namespace, x: Array, axes: Array, *, keep_dims: bool) -> Array:
+    squares = (x * x.conj()).real if is_complex(x) else x * x
+    total = _sum(xp, squares, _reduction(x, axes, keep_dims), keep_dims)
+    return xp.sqrt(total.astype(np.float64) if is_integer(x) else total).astype(x.dtype)
+
+
+@kernel("Max", host_inputs=_AXES, widen=True)
+def reduce_max(xp: Namespace, x: Array, axes: Array, *, keep_dims: bool) -> Array:
+    reduction = _reduction(x, axes, keep_dims)
+    if not x.size:
+        return xp.full(reduction.shape, np.iinfo(x.dtype).min if is_integer(x) else -np.inf, x.dtype)
+    return x.max(reduction.axes, keepdims=keep_dims)
+
+
+@kernel("Min", host_inputs=_AXES, widen=True)
+def reduce_min(xp: Namespace, x: Array, axes: Array, *, keep_dims: bool) -> Array:
+    reduction = _reduction(x, axes, keep_dims)
+    if not x.size:
+        return xp.full(reduction.shape, np.iinfo(x.dtype).max if is_integer(x) else np.inf, x.dtype)
+    return x.min(reduction.axes, keepdims=keep_dims)
+
+
+@kernel("All", host_inputs=_AXES)
+def reduce_all(xp: Namespace, x: Array, axes: Array, *, keep_dims: bool) -> Array:
+    return x.all(_reduction(x, axes, keep_dims).axes, keepdims=keep_dims)
+
+
+@kernel("Any", host_inputs=_AXES)
+def reduce_any(xp: Namespace, x: Array, axes: Array, *, keep_dims: bool) -> Array:
+    return x.any(_reduction(x, axes, keep_dims).axes, keepdims=keep_dims)
+
+
+def _searched_axis(x: Array, dimension: Array) -> int:
+    axis = normalize_axis(scalar(dimension, "dimension"), x.ndim, "dimension")
+    require(x.shape[axis], "axis {} must not be empty, got shape {}", axis, list(x.shape))
+    require(not is_complex(x), "complex numbers have no order")
+    return axis
+
+
+@kernel("ArgMax", host_inputs=("dimension",), widen=True)
+def arg_max(xp: Namespace, x: Array, dimension: Array) -> Array:
+    axis = _searched_axis(x, dimension)
+    # NaN always wins in NumPy. In TensorFlow only a value above the lowest finite one displaces index 0.
+    return (xp.fmax(x, np.finfo(x.dtype).min) if x.dtype.kind == "f" else x).argmax(axis)
+
+
+@kernel("ArgMin", host_inputs=("dimension",), widen=True)
+def arg_min(xp: Namespace, x: Array, dimension: Array) -> Array:
+    axis = _searched_axis(x, dimension)
+    return (xp.fmin(x, np.finfo(x.dtype).max) if x.dtype.kind == "f" else x).argmin(axis)

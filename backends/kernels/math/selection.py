@@ -1,0 +1,54 @@
+"""Equality, and choosing between tensors element by element."""
+
+import numpy as np
+
+from opwright.backends.arrays import Array, Namespace, is_complex, require, require_same_shape
+from opwright.backends.registry import kernel
+
+
+def _can_broadcast(x: Array, y: Array) -> bool:
+    return all(a == b or 1 in (a, b) for a, b in zip(x.shape[::-1], y.shape[::-1], strict=False))
+
+
+@kernel("Equal")
+def equal(xp: Namespace, x: Array, y: Array, *, incompatible_shape_error: bool) -> Array:
+    return xp.equal(x, y) if incompatible_shape_error or _can_broadcast(x, y) else False
+
+
+@kernel("NotEqual")
+def not_equal(xp: Namespace, x: Array, y: Array, *, incompatible_shape_error: bool) -> Array:
+    return xp.not_equal(x, y) if incompatible_shape_error or _can_broadcast(x, y) else True
+
+
+@kernel("ApproximateEqual", widen=True)
+def approximate_equal(xp: Namespace, x: Array, y: Array, *, tolerance: float) -> Array:
+    require_same_shape(x, y, "x and y")
+    return xp.abs(x - y) <= float(np.float32(tolerance))
+
+
+@kernel("Select")
+def select(xp: Namespace, condition: Array, t: Array, e: Array) -> Array:
+    require_same_shape(t, e, "t and e")
+    if condition.ndim and condition.shape != t.shape:
+        message = "condition must be a scalar, or have the shape {} of t or its first size, got {}"
+        require(condition.shape == t.shape[:1], message, list(t.shape), list(condition.shape))
+        condition = condition.reshape(condition.shape + (1,) * (t.ndim - 1))
+    return xp.where(condition, t, e)
+
+
+@kernel("SelectV2")
+def select_v2(xp: Namespace, condition: Array, t: Array, e: Array) -> Array:
+    return xp.where(condition, t, e)
+
+
+@kernel("ClipByValue")
+def clip_by_value(xp: Namespace, t: Array, low: Array, high: Array) -> Array:
+    for name, bound in (("clip_value_min", low), ("clip_value_max", high)):
+        message = "{} must be a scalar or have the shape {} of t, got {}"
+        require(bound.shape in ((), t.shape), message, name, list(t.shape), list(bound.shape))
+    if is_complex(t):
+        result = xp.empty_like(t)
+        result.real = clip_by_value(xp, t.real, low.real, high.real)
+        result.imag = clip_by_value(xp, t.imag, low.imag, high.imag)
+        return result
+    return xp.maximum(xp.minimum(t, high), low)

@@ -1,0 +1,103 @@
+"""Functions of one tensor that are more than one ufunc, their gradients, and the parts of complex numbers."""
+
+import numpy as np
+
+from opwright.backends.algorithms.blocks import in_blocks
+from opwright.backends.arrays import Array, Namespace, is_complex, is_integer, require
+from opwright.backends.registry import kernel
+
+_FITS_IN_CACHE = 1 << 15
+
+
+def _sigmoid_into(x: Array, out: Array) -> None:
+    np.negative(x, out)
+    np.exp(out, out)
+    out += 1
+    np.divide(1, out, out)
+
+
+@kernel("Sigmoid", widen=True)
+def sigmoid(xp: Namespace, x: Array) -> Array:
+    # Where the exponential overflows, the quotient is rightly 0.
+    if x.size > _FITS_IN_CACHE and xp is np:
+        return in_blocks(_sigmoid_into, x)
+    return xp.reciprocal(xp.exp(-x) + 1.0)
+
+
+@kernel("Rsqrt", widen=True)
+def rsqrt(xp: Namespace, x: Array) -> Array:
+    return 1.0 / xp.sqrt(x)
+
+
+@kernel("Round")
+def round_half_to_even(xp: Namespace, x: Array) -> Array:
+    return x.copy() if is_integer(x) else xp.rint(x)
+
+
+def _conjugate(y: Array, dy: Array) -> Array:
+    """The factor that gradients are written in. They do not broadcast."""
+    require(y.shape == dy.shape, "y and dy must have one shape, got {} and {}", list(y.shape), list(dy.shape))
+    return y.conj() if is_complex(y) else y
+
+
+@kernel("SigmoidGrad", widen=True)
+def sigmoid_grad(xp: Namespace, y: Array, dy: Array) -> Array:
+    y = _conjugate(y, dy)
+    gradient = 1 - y
+    gradient *= y
+    gradient *= dy
+    return gradient
+
+
+@kernel("TanhGrad", widen=True)
+def tanh_grad(xp: Namespace, y: Array, dy: Array) -> Array:
+    y = _conjugate(y, dy)
+    gradient = 1 - y * y
+    gradient *= dy
+    return gradient
+
+
+@kernel("SqrtGrad", widen=True)
+def sqrt_grad(xp: Namespace, y: Array, dy: Array) -> Array:
+    return 0.5 * dy / _conjugate(y, dy)
+
+
+@kernel("RsqrtGrad", widen=True)
+def rsqrt_grad(xp: Namespace, y: Array, dy: Array) -> Array:
+    y = _conjugate(y, dy)
+    return -0.5 * (dy * y) * (y * y)
+
+
+@kernel("ReciprocalGrad", "InvGrad", widen=True)
+def reciprocal_grad(xp: Namespace, y: Array, dy: Array) -> Array:
+    y = _conjugate(y, dy)
+    return -dy * y * y
+
+
+@kernel("Complex")
+def make_complex(xp: Namespace, real: Array, imag: Array) -> Array:
+    # `real + 1j * imag` would spread an infinity into the real part, as NaN.
+    result = xp.empty(np.broadcast_shapes(real.shape, imag.shape), np.result_type(real.dtype, np.complex64))
+    result.real, result.imag = real, imag
+    return result
+
+
+@kernel("Real")
+def real_part(xp: Namespace, input: Array) -> Array:
+    return input.real.copy()
+
+
+@kernel("Imag")
+def imaginary_part(xp: Namespace, input: Array) -> Array:
+    return input.imag.copy()
+
+
+@kernel("Angle")
+def angle(xp: Namespace, input: Array) -> Array:
+    return xp.arctan2(input.imag, input.real)
+
+
+@kernel("Conj")
+def conj(xp: Namespace, input: Array) -> Array:
+    require(is_complex(input), "the input must be complex, got a variant")
+    return xp.conjugate(input)
