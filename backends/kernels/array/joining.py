@@ -1,0 +1,73 @@
+"""Joining tensors along an axis, and taking them apart."""
+
+from opwright.backends.algorithms import layouts
+from opwright.backends.arrays import Array, Namespace, normalize_axis, require, require_same_shape, scalar, vector
+from opwright.backends.registry import kernel
+from opwright.opdefs.errors import InvalidArgumentError
+
+
+@kernel("Pack")
+def pack(xp: Namespace, values: list[Array], *, axis: int) -> Array:
+    first = values[0]
+    shape = first.shape
+    axis = normalize_axis(axis, len(shape) + 1)
+    for value in values:
+        if value.shape != shape:
+            require_same_shape(first, value, "all values")
+    if not axis and first.dtype.kind != "O":  # NumPy would keep object arrays of rank 0 as the elements.
+        return xp.array(values)
+    widened = (*shape[:axis], 1, *shape[axis:])
+    return xp.concatenate([value.reshape(widened) for value in values], axis)
+
+
+@kernel("Unpack", aliases=True)
+def unpack(xp: Namespace, value: Array, *, num: int, axis: int) -> list[Array]:
+    axis = normalize_axis(axis, value.ndim)
+    require(value.shape[axis] == num, "axis {} must have size num = {}, got {}", axis, num, value.shape[axis])
+    before = (slice(None),) * axis
+    return [value[(*before, position, ...)] for position in range(num)]
+
+
+@kernel("ConcatV2", host_inputs=("axis",))
+def concat_v2(xp: Namespace, values: list[Array], axis: Array) -> Array:
+    if axis.shape not in ((), (1,)):
+        raise InvalidArgumentError(f"the axis must be a scalar, got shape {list(axis.shape)}")
+    along, first = axis.item(), values[0]
+    if not first.ndim and not along:  # Old graphs join scalars into a vector.
+        return pack(xp, values, axis=0)
+    along = normalize_axis(along, first.ndim)
+    try:
+        return xp.concatenate(values, along)
+    except ValueError:
+        shapes = [list(value.shape) for value in values]
+        raise InvalidArgumentError(f"the shapes of values may differ only on axis {along}, got {shapes}") from None
+
+
+@kernel("Concat", host_inputs=("concat_dim",))
+def concat(xp: Namespace, concat_dim: Array, values: list[Array]) -> Array:
+    return concat_v2(xp, values, concat_dim)
+
+
+def _pieces(value: Array, axis: int, sizes: list[int]) -> list[Array]:
+    before, pieces, start = (slice(None),) * axis, [], 0
+    for size in sizes:
+        pieces.append(value[(*before, slice(start, start + size))])
+        start += size
+    return pieces
+
+
+@kernel("Split", host_inputs=("split_dim",), aliases=True)
+def split(xp: Namespace, split_dim: Array, value: Array, *, num_split: int) -> list[Array]:
+    axis = normalize_axis(scalar(split_dim, "split_dim"), value.ndim, "split_dim")
+    size, rest = divmod(value.shape[axis], num_split)
+    require(not rest, "axis {} of size {} does not split into {} equal parts", axis, value.shape[axis], num_split)
+    return _pieces(value, axis, [size] * num_split)
+
+
+@kernel("SplitV", host_inputs=("size_splits", "split_dim"), aliases=True)
+def split_v(xp: Namespace, value: Array, size_splits: Array, split_dim: Array, *, num_split: int) -> list[Array]:
+    require(split_dim.size == 1, "split_dim must hold one value, got {}", split_dim.size)
+    axis = normalize_axis(split_dim.item(), value.ndim, "split_dim")
+    sizes = vector(size_splits, "size_splits")
+    require(len(sizes) == num_split, "size_splits must hold num_split = {} sizes, got {}", num_split, sizes)
+    return _pieces(value, axis, layouts.split_sizes(sizes, value.shape[axis]))
