@@ -37,12 +37,20 @@ def as_array(value: Any) -> Array:
     """`value` as an array of whatever dtype it has, without a copy where it is one."""
     if type(value) is np.ndarray or is_device_array(value):
         return value
+    # NumPy's own string dtypes drop trailing NULs, and turn the numbers beside a string into text.
+    if isinstance(_first_leaf(value), str | bytes):
+        return np.asarray(value, object)
     try:
         array = np.asarray(value)
     except ValueError as error:
         raise ValueError(f"the nested sequences have different lengths ({error})") from None
-    # NumPy's own string dtypes drop trailing NULs, and turn the numbers beside a string into text.
     return np.asarray(value, object) if array.dtype.kind in "SU" else array
+
+
+def _first_leaf(value: Any) -> Any:
+    while isinstance(value, list | tuple | range) and value:
+        value = value[0]
+    return value
 
 
 def dtype_of(array: Array) -> ScalarType:
@@ -64,9 +72,7 @@ def dtype_of(array: Array) -> ScalarType:
 
 def natural_dtype(value: Any, array: Array) -> ScalarType:
     """The dtype of `value`, whose array is `array`, with nothing beside it: arrays keep theirs, literals are narrow."""
-    dtype = dtype_of(array)
-    while isinstance(value, list | tuple | range) and value:
-        value = value[0]
+    dtype, value = dtype_of(array), _first_leaf(value)
     if not isinstance(value, bool | int | float | complex | list | tuple | range) or isinstance(value, np.generic):
         return dtype
     narrow = _LITERAL_DTYPES.get(dtypes.kind_of(dtype), dtype)

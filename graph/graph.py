@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import sys
 import threading
 from collections.abc import Sequence
-from types import FrameType, MappingProxyType
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Self
 
 from opwright.backends.arrays import to_host
@@ -15,6 +14,7 @@ from opwright.backends.variables import Variable
 from opwright.graph import scope
 from opwright.graph.inputs import Literal
 from opwright.graph.operation import Operation
+from opwright.graph.origins import calling_line
 from opwright.graph.static import Static
 from opwright.graph.tensor import Ref, Tensor
 from opwright.opdefs import dtypes, protos, registry
@@ -141,7 +141,7 @@ class Graph:
         operation = Operation(spec.name, spec, call.attrs, inputs, name)
         operation._control_inputs = after
         operation._device = device
-        operation._origin = _calling_line()
+        operation._origin = calling_line()
         if spec.has_single_output:
             operation._outputs = (call.output_classes[0](call.output_dtypes[0], None, operation, 0, statics[0]),)
         else:
@@ -201,14 +201,3 @@ def known_of_input(tensor: Tensor) -> Static:
         return Static.of(to_host(value)) if value.size <= 64 else Static(value.shape)
     is_variable = value.size and isinstance(value.item(0), Variable)
     return Static(value.shape, held=unwrap(value, Variable).shape if is_variable else None)
-
-
-def _calling_line() -> tuple[str, int] | None:
-    """The nearest line outside opwright and the packages that it generated."""
-    frame: FrameType | None = sys._getframe(3)
-    while frame is not None:
-        names = frame.f_globals
-        if not names.get("__name__", "").startswith("opwright.") and "__opwright_generated__" not in names:
-            return frame.f_code.co_filename, frame.f_lineno
-        frame = frame.f_back
-    return None

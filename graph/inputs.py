@@ -114,7 +114,7 @@ class InputConverter:
         preferred += [dtype for dtype in _FALLBACK_DTYPES if dtypes.number_of(dtype) in attr.allowed_types]
         for dtype in preferred or map(dtypes.from_number, attr.allowed_types):
             if not found or (natural is not np.bool_ and values.converts(natural, dtype)):
-                return dtype  # type: ignore[no-any-return]
+                return dtype
         return natural
 
     def _pack(self, item: Any, dtype: ScalarType) -> Tensor:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from opwright.backends.devices import canonical_name
+from opwright.graph import origins
 from opwright.graph.apply import apply, check_attrs, control_inputs
 from opwright.graph.hints import DType, In, Ints, Lit, ShapeLike, Strings, Val
 from opwright.graph.outputs import Outputs
@@ -59,6 +60,7 @@ else:
 
 def register_package(module_file: str, bundle: str) -> None:
     """Register the OpDefs that a generated module carries in the file `bundle` beside it."""
+    origins.generated_files.add(module_file)
     registry.register_bundle(Path(module_file).with_name(bundle))
 
 

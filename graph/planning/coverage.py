@@ -62,7 +62,7 @@ def with_called_operations(operations: Iterable[Operation]) -> Iterator[Operatio
 
 def missing_ops(operations: Iterable[Operation]) -> dict[str, Operation]:
     """Each op that cannot run, with a node that uses it."""
-    examples = {}
+    examples: dict[str, Operation] = {}
     for operation in with_called_operations(operations):
         examples.setdefault(operation._type, operation)
     return {

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test check generate opdefs bench test-gpu bench-gpu
+
+demo: generate
+	$(BIN)/mypy examples/quickstart.py
+	$(BIN)/python examples/quickstart.py
+
+test: .venv/references
+	$(BIN)/pytest --numprocesses auto --dist worksteal -rs
+
+check: .venv/dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/python -m opwright.generator --check
+
+generate: .venv/dev
+	$(BIN)/python -m opwright.generator
+
+opdefs: .venv/references
+	$(BIN)/python tools/export_opdefs.py
+	$(BIN)/python -m opwright.generator
+
+.venv/dev: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+# Neither has wheels for every platform. Without them the tests that compare against them skip, except in CI.
+.venv/references: .venv/dev
+	-$(BIN)/pip install --quiet --editable ".[oracle]"
+	-$(BIN)/pip install --quiet --editable ".[cuda-checks]"
+	touch $@

@@ -1,0 +1,1 @@
+"""opwright beside other runtimes: see docs/performance.md."""
