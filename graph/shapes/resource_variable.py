@@ -2,6 +2,7 @@
 
 from opwright.graph.inference import shape_rule
 from opwright.graph.shapes.algebra import merge
+from opwright.graph.shapes.slices import gathered, gathered_nd, require_updates
 from opwright.graph.static import Static
 from opwright.opdefs.tensor_protos import Shape
 
@@ -29,3 +30,21 @@ def var_is_initialized(resource: Static) -> Shape:
 @shape_rule("VariableShape")
 def variable_shape(resource: Static) -> Shape:
     return (None if resource.held is None else len(resource.held),)
+
+
+@shape_rule("ResourceGather")
+def resource_gather(resource: Static, indices: Static, *, batch_dims: int) -> Shape:
+    if batch_dims < 0:
+        raise ValueError(f"batch_dims must not be negative, got {batch_dims}")
+    return gathered(resource.held, indices.shape, batch_dims, batch_dims)
+
+
+@shape_rule("ResourceGatherNd")
+def resource_gather_nd(resource: Static, indices: Static) -> Shape:
+    return gathered_nd(resource.held, indices)
+
+
+@shape_rule(*(f"ResourceScatter{name}" for name in ("Update", "Add", "Sub", "Mul", "Div", "Min", "Max")))
+def resource_scatter(resource: Static, indices: Static, updates: Static) -> None:
+    if updates.shape:
+        require_updates(updates, gathered(resource.held, indices.shape))

@@ -2,6 +2,7 @@
 
 from opwright.graph.inference import shape_rule
 from opwright.graph.shapes.algebra import merge
+from opwright.graph.shapes.slices import gathered, gathered_nd, require_updates
 from opwright.graph.static import Static
 from opwright.opdefs.tensor_protos import Shape
 
@@ -27,3 +28,23 @@ def assign(ref: Static, value: Static, *, validate_shape: bool = True) -> Shape:
 @shape_rule("IsVariableInitialized", "CountUpTo", "ResourceCountUpTo")
 def scalar_result(ref: Static) -> Shape:
     return ()
+
+
+@shape_rule(*(f"Scatter{name}" for name in ("Update", "Add", "Sub", "Mul", "Div", "Min", "Max")))
+def scatter(ref: Static, indices: Static, updates: Static) -> Shape:
+    if updates.shape:
+        require_updates(updates, gathered(ref.shape, indices.shape))
+    return ref.shape
+
+
+@shape_rule(*(f"ScatterNd{name}" for name in ("Update", "Add", "Sub", "Min", "Max")))
+def scatter_nd(ref: Static, indices: Static, updates: Static) -> Shape:
+    require_updates(
+        updates, gathered(ref.shape, indices.shape) if indices.rank == 1 else gathered_nd(ref.shape, indices)
+    )
+    return ref.shape
+
+
+@shape_rule(*(f"ResourceScatterNd{name}" for name in ("Update", "Add", "Sub", "Min", "Max")))
+def resource_scatter_nd(ref: Static, indices: Static, updates: Static) -> None:
+    scatter_nd(Static(ref.held), indices, updates)
