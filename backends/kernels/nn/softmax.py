@@ -1,0 +1,78 @@
+"""Softmax and losses."""
+
+import numpy as np
+
+from opwright.backends.arrays import Array, Namespace, require, require_in_range, require_min_rank, require_rank
+from opwright.backends.registry import kernel
+
+
+def _shifted(xp: Namespace, logits: Array) -> Array:
+    """Logits minus the largest of their row, so that no exponential overflows."""
+    if xp is not np:
+        return logits - logits.max(-1, keepdims=True)
+    classes = logits.shape[-1]
+    if classes <= 32 and logits.size >= 64 * classes:  # NumPy reduces many short rows slowly.
+        largest = np.maximum.reduce(logits.reshape(-1, classes).T.copy())
+        return logits - largest.reshape(*logits.shape[:-1], 1)
+    return logits - np.maximum.reduce(logits, -1, keepdims=True)
+
+
+def _row_sums(xp: Namespace, x: Array) -> Array:
+    if xp is np and x.shape[-1] <= 256 and x.size >= 64 * x.shape[-1]:
+        return np.einsum("...i->...", x)[..., None]
+    return xp.add.reduce(x, -1, keepdims=True)
+
+
+@kernel("Softmax", widen=True)
+def softmax(xp: Namespace, logits: Array) -> Array:
+    require_min_rank(logits, 1, "logits")
+    if not logits.size:
+        return logits.copy()
+    y = _shifted(xp, logits)
+    xp.exp(y, out=y)
+    y /= _row_sums(xp, y)
+    return y
+
+
+@kernel("LogSoftmax", widen=True)
+def log_softmax(xp: Namespace, logits: Array) -> Array:
+    require_min_rank(logits, 1, "logits")
+    if not logits.size:
+        return logits.copy()
+    y = _shifted(xp, logits)
+    y -= xp.log(_row_sums(xp, xp.exp(y)))
+    return y
+
+
+@kernel("SoftmaxCrossEntropyWithLogits", widen=True)
+def softmax_cross_entropy(xp: Namespace, logits: Array, labels: Array) -> tuple[Array, Array]:
+    if logits.shape != labels.shape:
+        logits, labels = xp.broadcast_arrays(logits, labels)
+    require_rank(logits, 2, "features and labels, broadcast together,")
+    if not logits.size:
+        return xp.zeros(len(logits), logits.dtype), logits.copy()
+    shifted = _shifted(xp, logits)
+    powers = xp.exp(shifted)
+    totals = _row_sums(xp, powers)
+    return _row_sums(xp, labels * (xp.log(totals) - shifted))[:, 0], powers / totals - labels
+
+
+@kernel("SparseSoftmaxCrossEntropyWithLogits", widen=True)
+def sparse_softmax_cross_entropy(xp: Namespace, logits: Array, labels: Array) -> tuple[Array, Array]:
+    require_rank(logits, 2, "features")
+    batch, classes = logits.shape
+    require(labels.shape == (batch,), "labels must have shape [{}], got {}", batch, list(labels.shape))
+    require(classes, "features must have at least one class, got shape {}", list(logits.shape))
+    require_in_range(labels, classes, "labels")
+    shifted = _shifted(xp, logits)
+    backprop = xp.exp(shifted)
+    totals = _row_sums(xp, backprop)
+    backprop /= totals
+    rows = xp.arange(batch)
+    backprop[rows, labels] -= 1
+    return xp.log(totals[:, 0]) - shifted[rows, labels], backprop
+
+
+@kernel("L2Loss", widen=True)
+def l2_loss(xp: Namespace, x: Array) -> Array:
+    return (x * x).sum() / 2
