@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Self
 
+from opwright.backends.files import UNRESTRICTED
+from opwright.backends.kernels.functional import is_true
 from opwright.graph import scope
 from opwright.graph.apply import apply, as_tensor, reapply
 from opwright.graph.graph import Graph, known_of_input
@@ -15,6 +18,10 @@ from opwright.graph.tensor import Tensor
 from opwright.graph.traversal import ancestors
 from opwright.opdefs import dtypes
 from opwright.opdefs.dtypes import ScalarType
+
+CALLS = ("PartitionedCall", "StatefulPartitionedCall")
+BRANCHES = ("If", "StatelessIf", "Case", "StatelessCase")
+LOOPS = ("While", "StatelessWhile")
 
 
 class FunctionGraph(Graph):
@@ -31,10 +38,8 @@ class FunctionGraph(Graph):
         self.parameters: list[Tensor] = []
         self.captures: list[Tensor] = []
         self.outputs: tuple[Tensor, ...] = ()
-        self.effects: tuple[
-            Operation, ...
-        ] = ()  # These run, with all before them, whether or not an output needs them.
-        self.compiled: dict[tuple[str, int], Any] = {}  # For calls outside a session, by device and kernel revision.
+        self.effects: tuple[Operation, ...] = ()  # These run, with all before them, even if no output needs them.
+        self.compiled: dict[tuple[Any, ...], Any] = {}  # For calls outside a session, by device and kernel revision.
         self._capture_inputs: list[Tensor] = []
         self._needed: list[Operation] | None = None
         self._parent = parent
@@ -62,6 +67,16 @@ class FunctionGraph(Graph):
         self._parent = None
         return self
 
+    @contextmanager
+    def tracing(self) -> Iterator[None]:
+        """Like `with body:`, but its tensors count as leaked from the end of the block until it is reopened."""
+        self._captures_graphs = True
+        try:
+            with self:
+                yield
+        finally:
+            self._captures_graphs = False
+
     def replay(self, inputs: Sequence[Tensor]) -> list[Tensor]:
         """Apply the body's ops to `inputs`, captures included, in the current scope: a call that tapes can see into."""
         mapped: dict[Tensor, Tensor] = {**self._capture_sources, **dict(zip(self.inputs, inputs, strict=True))}
@@ -73,18 +88,27 @@ class FunctionGraph(Graph):
                 continue
             after = [new for old in operation._control_inputs for new in replayed.get(old, ())]
             if operation._type == "Const" and not after:
-                constant = as_tensor(operation._attrs["value"], operation._attrs["dtype"])
+                constant: Tensor = Tensor(operation._attrs["dtype"], operation._attrs["value"])
                 mapped[operation._outputs[0]] = graph._embed(constant, ambient.prefix + "Const") if graph else constant
                 continue
-            results = reapply(operation, [mapped[tensor] for tensor in operation._inputs], after)
+            arguments = [mapped[tensor] for tensor in operation._inputs]
+            start = len(graph._operations) if graph else 0
+            if callee := called_by_name(operation):
+                results: Sequence[Tensor] = callee.replay(arguments)
+            elif graph is None and _can_unroll(operation):
+                results = unroll(operation, arguments)
+            else:
+                results = reapply(operation, arguments, after)
             mapped.update(zip(operation._outputs, results, strict=True))
             if graph is not None:
-                replayed[operation] = graph._operations[-1:]
+                replayed[operation] = graph._operations[start:][-1:]
         outputs = [mapped[tensor] for tensor in self.outputs]
-        if graph is None or graph._captures_graphs or not self.effects:
+        effects = [new for old in self.effects for new in replayed.get(old, ())]
+        if isinstance(graph, FunctionGraph):
+            graph.effects = tuple(dict.fromkeys((*graph.effects, *effects)))
+        if graph is None or graph._captures_graphs or not effects:
             return outputs
         # A plain graph runs only what is fetched, so the results must wait for the effects.
-        effects = [new for old in self.effects for new in replayed.get(old, ())]
         return [apply("Identity", (output,), {}, after=effects) for output in outputs]
 
     def needed_operations(self) -> list[Operation]:
@@ -100,7 +124,8 @@ class FunctionGraph(Graph):
             raise ValueError(
                 f"{operation._type}: an input was made inside {self!r} and has leaked out of it; return it"
             )
-        if self._captures_graphs and operation._spec is not None and operation._spec.is_stateful:
+        spec = operation._spec
+        if self._captures_graphs and spec is not None and (spec.is_stateful or spec.has_refs):
             operation._control_inputs = tuple(dict.fromkeys((*operation._control_inputs, *self.effects)))
             self.effects = (operation,)
         super()._add(operation)
@@ -137,3 +162,49 @@ class FunctionGraph(Graph):
         if tensor._dtype in dtypes.HANDLES:
             return self._localize(Tensor(tensor._dtype, tensor._value))
         return super()._embed(tensor, name)
+
+
+def called_by_name(operation: Operation) -> FunctionGraph | None:
+    """The function that a loaded node calls by naming it as its op."""
+    library = operation._graph._library if operation._graph else None
+    return library.callee(operation) if library else None
+
+
+def functions_of(operation: Operation) -> tuple[FunctionGraph, ...]:
+    """What a call runs, the branches of an If or a Case, or the condition and body of a While."""
+    attrs = operation._attrs
+    if operation._type in LOOPS:
+        return attrs["cond"], attrs["body"]
+    if operation._type in BRANCHES:
+        return (attrs["then_branch"], attrs["else_branch"]) if "If" in operation._type else tuple(attrs["branches"])
+    return (called_by_name(operation) or attrs["f"],)
+
+
+def _can_unroll(operation: Operation) -> bool:
+    # Eager ops have no file policy, so a loaded function must keep to its plan.
+    is_functional = operation._type in (*CALLS, *BRANCHES, *LOOPS)
+    return is_functional and all(function._files is UNRESTRICTED for function in functions_of(operation))
+
+
+def unroll(operation: Operation, inputs: Sequence[Tensor]) -> Sequence[Tensor]:
+    """Run a call, a branch or a loop on eager tensors op by op, so that tapes see what it does."""
+    functions = functions_of(operation)
+    if operation._type in LOOPS:
+        cond, body = functions
+        while is_true(cond.replay(inputs)[0]._value):
+            inputs = body.replay(inputs)
+        return inputs
+    if operation._type in CALLS:
+        return functions[0].replay(inputs)
+    index = int(not is_true(inputs[0]._value)) if "If" in operation._type else int(inputs[0])
+    return functions[index if 0 <= index < len(functions) else -1].replay(inputs[1:])
+
+
+def share_captures(bodies: Sequence[FunctionGraph]) -> list[Tensor]:
+    """Give the functions of one op the same captures, in the same order, since it passes them all the same inputs."""
+    shared = list(dict.fromkeys(tensor for body in bodies for tensor in body.captures))
+    for body in bodies:
+        with body.tracing():
+            body._capture_inputs = [body._localize(tensor) for tensor in shared]
+        body.captures = list(shared)
+    return shared

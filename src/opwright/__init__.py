@@ -22,6 +22,30 @@ if TYPE_CHECKING:
     from opwright.graph.session import Session as Session
     from opwright.graph.tensor import Ref as Ref
     from opwright.graph.tensor import Tensor as Tensor
+    from opwright.library import random as random
+    from opwright.library.arrays import arange as arange
+    from opwright.library.arrays import boolean_mask as boolean_mask
+    from opwright.library.arrays import concat as concat
+    from opwright.library.arrays import gather as gather
+    from opwright.library.arrays import log_sigmoid as log_sigmoid
+    from opwright.library.arrays import mean as mean
+    from opwright.library.arrays import nonzero as nonzero
+    from opwright.library.arrays import ones_like as ones_like
+    from opwright.library.arrays import sigmoid as sigmoid
+    from opwright.library.arrays import softplus as softplus
+    from opwright.library.arrays import split as split
+    from opwright.library.arrays import stack as stack
+    from opwright.library.arrays import sum as sum
+    from opwright.library.arrays import tile as tile
+    from opwright.library.arrays import unstack as unstack
+    from opwright.library.arrays import zeros_like as zeros_like
+    from opwright.library.control_flow import cond as cond
+    from opwright.library.control_flow import while_loop as while_loop
+    from opwright.library.host import check as check
+    from opwright.library.host import host_call as host_call
+    from opwright.library.host import print as print
+    from opwright.library.tensor_array import TensorArray as TensorArray
+    from opwright.library.variables import Variable as Variable
     from opwright.opdefs import errors as errors
     from opwright.opdefs import kinds as kinds
     from opwright.opdefs.dtypes import BFloat16 as BFloat16
@@ -42,6 +66,7 @@ else:
         "errors": "opdefs.errors",
         "kinds": "opdefs.kinds",
         "ops": "ops",
+        "random": "library.random",
     }
     _NAMES = {
         "backends.devices": ["devices"],
@@ -55,6 +80,28 @@ else:
         "graph.scope": ["device", "name_scope"],
         "graph.session": ["Session"],
         "graph.tensor": ["Ref", "Tensor"],
+        "library.control_flow": ["cond", "while_loop"],
+        "library.tensor_array": ["TensorArray"],
+        "library.variables": ["Variable"],
+        "library.host": ["check", "host_call", "print"],
+        "library.arrays": [
+            "arange",
+            "boolean_mask",
+            "concat",
+            "gather",
+            "log_sigmoid",
+            "mean",
+            "nonzero",
+            "ones_like",
+            "sigmoid",
+            "softplus",
+            "split",
+            "stack",
+            "sum",
+            "tile",
+            "unstack",
+            "zeros_like",
+        ],
         "opdefs.dtypes": [
             "BFloat16",
             "Float",

@@ -1,0 +1,223 @@
+"""`ow.cond` and `ow.while_loop`: plain Python outside a graph, and an If or a While node in one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, TypeVarTuple
+
+import numpy as np
+
+from opwright.graph import nests, scope
+from opwright.graph.apply import _graph_for, apply, as_tensor
+from opwright.graph.function_graph import FunctionGraph
+from opwright.graph.graph import Graph, known_of_input
+from opwright.graph.operation import Operation
+from opwright.graph.shapes.functional import either_known
+from opwright.graph.static import Static, format_shape
+from opwright.graph.tensor import Tensor
+from opwright.graph.wrappers import Wrapper
+from opwright.library.functional_ops import add_branches, add_loop
+from opwright.opdefs import dtypes
+
+if TYPE_CHECKING:
+    from opwright.graph.hints import Val
+
+Result = TypeVar("Result")
+State = TypeVarTuple("State")
+Predicate: TypeAlias = "Val[np.bool_] | bool"
+Leaf: TypeAlias = Tensor | Wrapper | Operation | None
+
+
+def cond(p: Predicate, if_true: Callable[[], Result], if_false: Callable[[], Result]) -> Result:
+    """Run one of two functions, which must give the same structure and dtypes, and give its result."""
+    _require_callables("cond", if_true=if_true, if_false=if_false)
+    graph = _graph_for("cond", [p], (), scope.current.get().graph)
+    result: Result
+    if graph is None:
+        result = nests.map_leaves(_as_leaf, (if_true if predicate(p, "cond: p") else if_false)())
+    else:
+        with scope.changed(graph=graph):
+            result = _build_cond(graph, predicate(p, "cond: p"), if_true, if_false)
+    return result
+
+
+def _build_cond(graph: Graph, p: Tensor, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
+    branches = FunctionGraph("if_true", graph), FunctionGraph("if_false", graph)
+    results = []
+    for branch, function in zip(branches, (if_true, if_false), strict=True):
+        with branch.tracing():
+            # Variables are read here. Literals wait, to take the dtype that the other branch gives.
+            results.append(nests.map_leaves(lambda x: x._read() if isinstance(x, Tensor) else x, function()))
+    (firsts, structure), (seconds, other_structure) = map(nests.flatten, results)
+    if structure != other_structure:
+        raise TypeError(
+            f"cond: the branches must give the same structure, but if_true gives {_outline(results[0])} and if_false "
+            f"gives {_outline(results[1])}"
+        )
+    pairs = [(_as_leaf(a, like=b), _as_leaf(b, like=a)) for a, b in zip(firsts, seconds, strict=True)]
+    common = [
+        _common(first, second, f"cond: result {index} is", "in if_true", "in if_false")
+        for index, (first, second) in enumerate(pairs)
+    ]
+    for side, branch in enumerate(branches):
+        leaves = [pair[side] for pair in pairs]
+        with branch.tracing():
+            branch.finish(_tensors(leaves))
+        branch.effects += tuple(leaf for leaf in leaves if isinstance(leaf, Operation) and leaf._graph is branch)
+    operation = add_branches("If", p, branches)
+    leaves = [operation if isinstance(leaf, Operation) else leaf for leaf in _refilled(common, operation._outputs)]
+    return nests.unflatten(structure, leaves)
+
+
+def while_loop(
+    cond: Callable[[*State], Predicate], body: Callable[[*State], tuple[*State]], init: tuple[*State]
+) -> tuple[*State]:
+    """Replace the state `init` by `body(*state)` while `cond(*state)` holds, and give the last one.
+
+    The structure and dtypes of the state are fixed. Its shapes may change, and are then not known while building.
+    """
+    _require_callables("while_loop", cond=cond, body=body)
+    if not isinstance(init, tuple):
+        raise TypeError(f"while_loop: init must be a tuple, such as (x,), got {type(init).__name__}")
+    given, structure = nests.flatten(tuple(init))
+    graph = _graph_for("while_loop", _tensors(given), (), scope.current.get().graph)
+    with scope.changed(graph=graph):
+        leaves = [_as_leaf(leaf) for leaf in given]
+    while graph is None:
+        state = nests.unflatten(structure, leaves)
+        verdict = predicate(cond(*state), "while_loop: the result of cond")
+        if verdict._op is not None:  # It closes over a tensor of some graph.
+            graph = verdict._op._graph
+        elif verdict._value:
+            leaves = _step(body, structure, leaves)
+        else:
+            return state  # type: ignore[no-any-return]
+    with scope.changed(graph=graph):
+        result: tuple[*State] = nests.unflatten(structure, _build_loop(graph, cond, body, structure, leaves))
+    return result
+
+
+def _build_loop(
+    graph: Graph, cond: Callable[..., Any], body: Callable[..., Any], structure: nests.Structure, init: list[Leaf]
+) -> list[Leaf]:
+    """The body is traced again with less knowledge, until what it assumes of the state also holds for its results."""
+    state = init
+    statics = [either_known(known, known) for known in map(known_of_input, _tensors(init))]
+    while True:
+        step = FunctionGraph("loop_body", graph)
+        with step.tracing():
+            parameters = _parameters(step, state, statics)
+            following = _step(body, structure, parameters)
+            step.finish(_tensors(following))
+        relaxed = [either_known(known, output._known()) for known, output in zip(statics, step.outputs, strict=True)]
+        common = [_common(before, after) for before, after in zip(parameters, following, strict=True)]
+        if _knowledge(common, relaxed) == _knowledge(state, statics):
+            break
+        state, statics = common, relaxed
+    test = FunctionGraph("loop_cond", graph)
+    with test.tracing():
+        verdict = cond(*nests.unflatten(structure, _parameters(test, state, statics)))
+        test.finish([predicate(verdict, "while_loop: the result of cond")])
+    return _refilled(state, add_loop(test, step, _tensors(init))._outputs)
+
+
+def _parameters(function: FunctionGraph, state: list[Leaf], statics: list[Static]) -> list[Leaf]:
+    described = zip(_tensors(state), statics, strict=True)
+    return _refilled(state, [function.add_parameter(tensor._dtype, known) for tensor, known in described])
+
+
+def _knowledge(state: list[Leaf], statics: list[Static]) -> list[Any]:
+    return [*((known.shape, known.held) for known in statics), *(x._traits for x in state if isinstance(x, Wrapper))]
+
+
+def _step(body: Callable[..., Any], structure: nests.Structure, state: list[Leaf]) -> list[Leaf]:
+    arguments = nests.unflatten(structure, state)
+    result = body(*arguments)
+    leaves, found = nests.flatten(tuple(result) if isinstance(result, tuple | list) else result)
+    if found != structure:
+        raise TypeError(
+            f"while_loop: body must give a tuple with the structure of init, {_outline(arguments)}, "
+            f"but gives {_outline(result)}"
+        )
+    following = [_as_leaf(leaf, like=before) for leaf, before in zip(leaves, state, strict=True)]
+    for index, (before, after) in enumerate(zip(state, following, strict=True)):
+        _common(before, after, f"while_loop: state {index} is", "in init", "after body")
+    return following
+
+
+def predicate(value: Any, label: str) -> Tensor:
+    """`value` as a scalar bool tensor."""
+    tensor = as_tensor(value)
+    if tensor._dtype is not np.bool_:
+        raise TypeError(f"{label} must be a bool, got {dtypes.name_of(tensor._dtype)}; compare it, as in x > 0")
+    if tensor.rank is None:
+        tensor = apply("EnsureShape", (tensor,), {"shape": ()})
+    elif tensor.rank:
+        raise ValueError(
+            f"{label} must be a scalar, got the shape {format_shape(tensor.shape)}; reduce it with ops.all or ops.any, "
+            "or choose for each element with ops.select_v2"
+        )
+    return tensor
+
+
+def _require_callables(caller: str, **functions: object) -> None:
+    for name, function in functions.items():
+        if not callable(function):
+            raise TypeError(f"{caller}: {name} must be a function, such as a lambda, got {type(function).__name__}")
+
+
+def _as_leaf(value: Any, like: Any = None) -> Leaf:
+    """Arrays and literals become tensors. A literal takes the dtype of `like`, if that is a tensor and can hold it."""
+    if value is None or isinstance(value, Wrapper | Operation):
+        return value
+    if isinstance(like, Tensor) and not hasattr(value, "dtype"):
+        try:
+            return as_tensor(value, like._dtype)
+        except TypeError:
+            pass  # The caller reports the two dtypes.
+    return as_tensor(value)
+
+
+def _tensors(leaves: Sequence[Any]) -> list[Tensor]:
+    return [
+        leaf._handle if isinstance(leaf, Wrapper) else leaf for leaf in leaves if isinstance(leaf, Tensor | Wrapper)
+    ]
+
+
+def _refilled(leaves: Sequence[Leaf], tensors: Sequence[Tensor]) -> list[Leaf]:
+    """`leaves`, with the first of `tensors` in the place of their own."""
+    remaining = iter(tensors)
+
+    def refill(leaf: Leaf) -> Leaf:
+        if isinstance(leaf, Wrapper):
+            return leaf._wrap(next(remaining), leaf._traits)
+        return next(remaining) if isinstance(leaf, Tensor) else leaf
+
+    return [refill(leaf) for leaf in leaves]
+
+
+def _common(first: Leaf, second: Leaf, subject: str = "", here: str = "", there: str = "") -> Leaf:
+    """A leaf that describes both, or a TypeError that is worded with the other arguments."""
+    if isinstance(first, Tensor) and isinstance(second, Tensor):
+        if first._dtype is second._dtype:
+            return first
+    elif isinstance(first, Wrapper) and type(second) is type(first):
+        if (traits := first._common_traits(second)) is not None:
+            return first._wrap(first._handle, traits)
+    elif not _tensors([first, second]):
+        return first or second
+    advice = "convert one with ops.cast" if isinstance(first, Tensor) and isinstance(second, Tensor) else "change one"
+    raise TypeError(f"{subject} {_outline(first)} {here} but {_outline(second)} {there}; they must match, so {advice}")
+
+
+class _Text(str):
+    __repr__ = str.__str__
+
+
+def _outline(nest: Any) -> str:
+    def describe(leaf: Any) -> _Text:
+        if isinstance(leaf, Tensor):
+            return _Text(dtypes.name_of(leaf._dtype))
+        return _Text(repr(leaf) if leaf is None or isinstance(leaf, Wrapper) else type(leaf).__name__)
+
+    return repr(nests.map_leaves(describe, nest))
