@@ -1,7 +1,8 @@
 """Reductions over the windows of [batch, *spatial, channels] arrays. Every window holds a cell that is not padding."""
 
 import functools
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,33 +13,38 @@ from opwright.backends.arrays import Array, Namespace
 _LONG_WINDOW = 8  # From here on, one reduction beats a call per tap.
 
 
+@functools.cache
 def lowest_finite(dtype: np.dtype[Any]) -> float:
     if dtype.kind in "iu":
         return int(np.iinfo(dtype).min)
     return float(np.nextafter(dtype.type(-np.inf), dtype.type(0)))
 
 
-def _reduce(xp: Namespace, ufunc: Callable[..., Array], x: Array, windows: Windows, fill: float) -> Array:
+def _reduce(xp: Namespace, ufunc: Any, x: Array, windows: Windows, fill: float) -> Array:
     """A new array. The axes are reduced in turn, which takes rows + columns steps instead of rows * columns."""
     shape = (len(x), *windows.output, x.shape[-1])
     if 0 in shape or not x.size:
         return xp.full(shape, fill, x.dtype)
-    y = x
-    for axis, (_, length, stride, _, pad, count) in enumerate(zip(*windows, strict=True), 1):
+    y, is_new = x, False
+    for axis, (size, length, stride, _, (before, after), count) in enumerate(zip(*windows, strict=True), 1):
+        # Taps that see only padding are dropped, or a huge window would need a huge array.
+        leading_idle, trailing_idle = max(before - (count - 1) * stride, 0), max(length - before - size, 0)
+        length, pad = length - leading_idle - trailing_idle, (before - leading_idle, after - trailing_idle)
+        is_new |= length > 1
         if any(pad):
             y = padded(xp, y, tuple([pad if other == axis else (0, 0) for other in range(1, x.ndim - 1)]), fill)
         if length >= _LONG_WINDOW and xp is np:
             y = np.ascontiguousarray(y)
             sizes, steps = list(y.shape), list(y.strides)
             sizes[axis : axis + 1], steps[axis : axis + 1] = (count, length), (stride * steps[axis], steps[axis])
-            y = ufunc.reduce(strided_view(xp, y, tuple(sizes), tuple(steps)), axis + 1, y.dtype)  # type: ignore[attr-defined]
+            y = ufunc.reduce(strided_view(xp, y, tuple(sizes), tuple(steps)), axis + 1, y.dtype)
             continue
         leading = (slice(None),) * axis
         parts = [y[(*leading, slice(start, start + (count - 1) * stride + 1, stride))] for start in range(length)]
         y = ufunc(parts[0], parts[1]) if length > 1 else parts[0]
         for part in parts[2:]:
             ufunc(y, part, out=y)
-    return y.copy() if max(windows.window) == 1 else y
+    return y if is_new else y.copy()
 
 
 def window_maxima(xp: Namespace, x: Array, windows: Windows) -> Array:
@@ -61,7 +67,7 @@ def _starts(windows: Windows) -> list[Array]:
 def cell_counts(xp: Namespace, windows: Windows, dtype: np.dtype[Any]) -> Array:
     """How many cells of each window are not padding, to broadcast against the output."""
     if not any(map(any, windows.pads)):
-        return functools.reduce(int.__mul__, windows.window)
+        return math.prod(windows.window)
     axes = zip(_starts(windows), windows.window, windows.sizes, strict=True)
     counts = [np.minimum(starts + length, size) - np.maximum(starts, 0) for starts, length, size in axes]
     return xp.asarray(functools.reduce(np.multiply.outer, counts)[..., None].astype(dtype))
@@ -70,7 +76,7 @@ def cell_counts(xp: Namespace, windows: Windows, dtype: np.dtype[Any]) -> Array:
 def first_hits(
     xp: Namespace, x: Array, windows: Windows, wanted: Array, always: Array = None
 ) -> Iterator[tuple[Tap, Array]]:
-    """For each tap, the outputs whose first cell that equals `wanted` is there. Any cell will do where `always` holds."""
+    """For each tap, the outputs for which it is the first to equal `wanted`. Any cell will do where `always` holds."""
     pending = xp.ones(wanted.shape, bool)
     for tap in taps(windows):
         hits = x[tap.cells] == wanted[tap.outputs]

@@ -101,11 +101,12 @@ def max_pool_with_argmax(
     xp: Namespace, x: Array, *, ksize: Ints, strides: Ints, padding: str, include_batch_in_index: bool
 ) -> tuple[Array, Array]:
     windows = windows_of(x.shape, ksize, strides, padding, "NHWC")
+    require(x.size, "input must not be empty, got shape {}", list(x.shape))
     places = xp.arange(x.size).reshape(x.shape)
     argmax = xp.zeros(pooled_shape(x.shape, windows), places.dtype)
     for tap, hits in winners(xp, x, windows):
         argmax[tap.outputs] += places[tap.cells] * hits
-    return x.take(argmax), argmax if include_batch_in_index else argmax % max(math.prod(x.shape[1:]), 1)
+    return x.take(argmax), argmax if include_batch_in_index else argmax % math.prod(x.shape[1:])
 
 
 @kernel("Dilation2D")

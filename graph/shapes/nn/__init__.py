@@ -1,0 +1,1 @@
+"""Shape rules of the neural-network ops."""

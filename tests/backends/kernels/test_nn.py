@@ -1,0 +1,28 @@
+"""What cannot be asked of TensorFlow, because it aborts or leaves the answer open."""
+
+import numpy as np
+import pytest
+
+import opwright as ow
+from opwright import ops
+
+PAIRS = {"ksize": [1, 1, 2, 1], "strides": [1, 1, 2, 1], "padding": "VALID"}
+
+
+@pytest.mark.parametrize("index", [-1, 2])
+def test_an_argmax_outside_the_image_is_refused(index):
+    x = np.ones((1, 1, 2, 1), np.float32)
+    with pytest.raises(ow.errors.InvalidArgumentError, match=r"argmax must be in \[0, 2\)"):
+        ops.max_pool_grad_with_argmax(x, x[:, :, :1], np.full((1, 1, 1, 1), index), **PAIRS)
+
+
+def test_the_vectorised_layout_is_unimplemented():
+    with pytest.raises(ow.errors.UnimplementedError, match="NCHW_VECT_C"):
+        ops.max_pool(np.ones((1, 1, 2, 2, 4), np.float32), **PAIRS, data_format="NCHW_VECT_C")
+
+
+@pytest.mark.parametrize("length", [4, 400])
+def test_nan_ranks_last(length):
+    x = np.full(length, np.nan, np.float32)
+    x[[1, 3]] = -np.inf, 5
+    assert ops.top_kv2(x, 3).indices.numpy().tolist() == [3, 1, 0]
