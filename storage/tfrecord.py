@@ -23,7 +23,7 @@ _PIECE_BYTES = 2**24
 
 def _window(compression: str) -> int | None:
     if compression not in _WINDOWS:
-        raise InvalidArgumentError(f"the compression of a TFRecord file is '', 'GZIP' or 'ZLIB', got {compression!r}")
+        raise InvalidArgumentError(f"the compression of a file is '', 'GZIP' or 'ZLIB', got {compression!r}")
     return _WINDOWS[compression]
 
 
@@ -53,12 +53,17 @@ class _Inflated(io.RawIOBase):
                 raise ValueError("the file is cut short")
 
 
+def decompressed(file: io.BufferedReader, compression: str) -> io.BufferedIOBase:
+    """The content of `file`. Reading damaged data raises ValueError or zlib.error."""
+    window = _window(compression)
+    return file if window is None else io.BufferedReader(_Inflated(file, window))
+
+
 def read_records(path: StrPath, compression: str = "", open_path: OpenPath | None = None) -> Iterator[bytes]:
     """Each record in turn. The file is opened for the first, and closed after the last or with the iterator."""
-    window = _window(compression)
     with open_for_reading(path, open_path) as file:
         start = file.peek(64)[:64]
-        stream = file if window is None else io.BufferedReader(_Inflated(file, window))
+        stream = decompressed(file, compression)
         count = 0
         try:
             while header := stream.read(_HEADER_BYTES):

@@ -59,6 +59,15 @@ def rows_of(tensor: Array, name: str) -> list[Array]:
     return list(tensor) if tensor.ndim > 1 else [tensor[index, ...] for index in range(len(tensor))]
 
 
+def common_length(components: Element) -> int:
+    """The number of rows that all the components have."""
+    for component in components:
+        require_min_rank(component, 1, "each component")
+    lengths = [len(component) for component in components]
+    require(len(set(lengths)) == 1, "the components must have one first size, got {}", lengths)
+    return lengths[0]
+
+
 def split_rows(tensor: Array, lengths: Array, name: str) -> list[Array]:
     require_min_rank(tensor, 1, name)
     sizes = vector(lengths, "lengths")

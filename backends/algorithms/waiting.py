@@ -1,0 +1,39 @@
+"""Waiting for another thread, unless no thread can end the wait."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Container
+
+from opwright.opdefs.errors import FailedPreconditionError
+
+# For threads that show no sign of helping. A notebook always has some, so they cannot be awaited for ever.
+PATIENCE_SECONDS = 5.0
+_POLL_SECONDS = 0.05
+_PARKING_MODULES = ("threading", "selectors", "concurrent.futures.thread")
+
+changed = threading.Condition()  # Guards all state that is waited on, so that one look can see a deadlock.
+_awaited: dict[int, Callable[[], object]] = {}  # By thread.
+
+
+def wait_until(is_ready: Callable[[], object], users: Container[threading.Thread], problem: str) -> None:
+    """Hold `changed`. `users` are the threads that have used the state in question."""
+    if is_ready():
+        return
+    _awaited[threading.get_ident()] = is_ready
+    try:
+        last_hope = time.monotonic()
+        while not is_ready():
+            parked = {
+                ident: frame.f_globals.get("__name__") in _PARKING_MODULES
+                for ident, frame in sys._current_frames().items()
+                if ident not in _awaited or _awaited[ident]()
+            }
+            working = (thread for thread in threading.enumerate() if parked.get(thread.ident or 0) is False)
+            if any(not thread.daemon or thread in users for thread in working):
+                last_hope = time.monotonic()
+            elif not parked or time.monotonic() - last_hope > PATIENCE_SECONDS:
+                raise FailedPreconditionError(f"{problem}, and no other thread is at work that could change that")
+            changed.wait(_POLL_SECONDS)
+    finally:
+        del _awaited[threading.get_ident()]

@@ -1,0 +1,124 @@
+"""Datasets that keep elements: to shuffle them, or to give them again."""
+
+import itertools
+import os
+import threading
+from collections.abc import Callable, Iterator
+
+from opwright.backends.algorithms.elements import Element
+from opwright.backends.algorithms.philox import Philox
+from opwright.backends.arrays import Array, require, scalar
+from opwright.backends.context import Context
+from opwright.backends.files import FilePolicy
+from opwright.backends.handles import ResourceState
+from opwright.backends.kernels.dataset.dataset import DECLARED, UNKNOWN, Dataset, Reader, dataset_of, reader_of
+from opwright.backends.registry import host_kernel
+from opwright.storage import checkpoint
+from opwright.storage.checkpoint_index import index_path
+
+LIMITS = {"CacheDatasetV2": "A cache file is written when the first pass ends, so that pass must fit in memory."}
+
+
+class Unused(ResourceState):
+    """A handle to nothing, which tells a dataset to keep its own seeds or cache."""
+
+
+@host_kernel("DummySeedGenerator", "DummyMemoryCache")
+def unused() -> Unused:
+    return Unused()
+
+
+def _shuffled(read: Reader, capacity: int, words: Iterator[int]) -> Reader:
+    buffer: dict[int, Element] = {}  # By position in the input. The oldest moves into the place of each one drawn.
+    oldest = 0
+
+    def draw() -> Element | None:
+        nonlocal oldest
+        while len(buffer) != capacity and (element := read()) is not None:
+            buffer[oldest + len(buffer)] = element
+        if not buffer:
+            return None
+        chosen = oldest + next(words) % len(buffer)
+        drawn, buffer[chosen] = buffer[chosen], buffer[oldest]
+        del buffer[oldest]
+        oldest += 1
+        return drawn
+
+    return draw
+
+
+@host_kernel("ShuffleDataset", "ShuffleDatasetV3", ignores=DECLARED)
+def shuffle(
+    input_dataset: Array,
+    buffer_size: Array,
+    seed: Array,
+    seed2: Array,
+    seed_generator: Array | None = None,
+    *,
+    reshuffle_each_iteration: bool,
+) -> Dataset:
+    source, capacity = dataset_of(input_dataset), scalar(buffer_size, "buffer_size")
+    require(capacity > 0 or capacity == UNKNOWN, "buffer_size must be positive, got {}", capacity)
+    stream = Philox.seeded(scalar(seed, "seed"), scalar(seed2, "seed2"))
+    seeds, lock = stream.iterate_words(), threading.Lock()
+
+    def start() -> Reader:
+        with lock:
+            own = Philox.seeded(next(seeds), next(seeds)) if reshuffle_each_iteration else stream
+        return _shuffled(source.start(), capacity, own.iterate_words())
+
+    return source.rearranged(start, source.cardinality)
+
+
+def _recorded(read: Reader, keep: Callable[[list[Element]], None]) -> Reader:
+    """Passes the elements on, and hands them all to `keep` if the pass reaches its end without an error."""
+    seen: list[Element] | None = []
+
+    def read_and_record() -> Element | None:
+        nonlocal seen
+        so_far, seen = seen, None
+        element = read()
+        if so_far is not None and element is None:
+            keep(so_far)
+        elif so_far is not None and element is not None:
+            so_far.append(element)
+            seen = so_far
+        return element
+
+    return read_and_record
+
+
+def _cached_in_file(source: Dataset, prefix: str, files: FilePolicy) -> Reader:
+    """The file is a checkpoint, as TensorFlow writes it."""
+    width = len(source.types)
+
+    def key(number: int, component: int) -> str:
+        return f"{number:7}_{component:{len(str(width - 1))}}"
+
+    def write(items: list[Element]) -> None:
+        entries = (
+            checkpoint.Entry(key(number, index), component, dtype=source.types[index])
+            for number, element in enumerate(items)
+            for index, component in enumerate(element)
+        )
+        checkpoint.write_checkpoint(prefix, entries, files.for_writing)
+
+    if not os.path.exists(files.for_reading(index_path(prefix))):
+        files.for_writing(index_path(prefix))
+        return _recorded(source.start(), write)
+    reader = checkpoint.CheckpointReader(prefix, files.for_reading)
+    numbers = itertools.takewhile(lambda number: key(number, 0) in reader, itertools.count())
+    return reader_of(map(lambda number: [reader.read(key(number, index)) for index in range(width)], numbers))
+
+
+@host_kernel("CacheDataset", "CacheDatasetV2", ignores=DECLARED)
+def cache(input_dataset: Array, filename: Array, cache: Array | None = None, *, ctx: Context) -> Dataset:
+    source, prefix, files = dataset_of(input_dataset), os.fsdecode(scalar(filename, "filename")), ctx.files
+    complete: list[list[Element]] = []
+
+    def start() -> Reader:
+        if prefix:
+            return _cached_in_file(source, prefix.removeprefix("file://"), files)
+        return reader_of(iter(complete[0])) if complete else _recorded(source.start(), complete.append)
+
+    return source.rearranged(start, source.cardinality)
