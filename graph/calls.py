@@ -13,6 +13,14 @@ from opwright.opdefs import dtypes
 from opwright.opdefs.dtypes import ScalarType
 from opwright.opdefs.spec import ArgSpec, OpSpec, flat_args, flat_dtypes, layout
 
+# For each func attr, the attrs that list the dtypes of its inputs and of its outputs.
+_FUNCTION_SIGNATURES: dict[str, list[tuple[str, str, str | None]]] = {
+    "PartitionedCall": [("f", "Tin", "Tout")],
+    "If": [("then_branch", "Tin", "Tout"), ("else_branch", "Tin", "Tout")],
+    "Case": [("branches", "Tin", "Tout")],
+    "While": [("cond", "T", None), ("body", "T", "T")],
+}
+
 
 class Call:
     """An op with all its attrs decided."""
@@ -88,7 +96,25 @@ def resolve(spec: OpSpec, given: Mapping[str, Any], input_dtypes: Sequence[Scala
     for arg in spec.outputs:
         if arg.number_attr and attrs[arg.number_attr] < 0:
             raise ValueError(f"{spec.name}: attr {arg.number_attr!r} must not be negative")
+    if spec.function_attrs and (problem := mismatch_with_functions(spec.name, attrs)):
+        raise TypeError(f"{spec.name}: {problem}")
     return Call(spec, attrs)
+
+
+def mismatch_with_functions(op: str, attrs: Mapping[str, Any]) -> str | None:
+    """How the functions of a call, a branch or a loop fail to fit its tensors, which no OpDef can express."""
+    for name, input_attr, output_attr in _FUNCTION_SIGNATURES.get(
+        op.removeprefix("Stateless").removeprefix("Stateful"), ()
+    ):
+        for body in attrs[name] if isinstance(attrs[name], tuple) else [attrs[name]]:
+            takes, gives = (tuple(tensor._dtype for tensor in tensors) for tensors in (body.inputs, body.outputs))
+            if takes != attrs[input_attr]:
+                return f"attr {name!r}: the function takes {_show(takes)}, but would get {_show(attrs[input_attr])}"
+            if output_attr is None and len(gives) != 1:
+                return f"attr {name!r}: the function must return one tensor, got {len(gives)}"
+            if output_attr and gives != attrs[output_attr] and dtypes.Unknown not in gives:
+                return f"attr {name!r}: the function must return {_show(attrs[output_attr])}, got {_show(gives)}"
+    return None
 
 
 def _show(value: Any) -> str:

@@ -46,7 +46,9 @@ def _prepare(call: Call, device: str) -> Callable[[list[Array]], Any]:
     if spec.function_attrs:
         from opwright.graph.planning.compiler import eager_plan, with_compiled_functions
 
-        attrs = with_compiled_functions(spec, attrs, lambda body: eager_plan(body, backend.name))
+        attrs = with_compiled_functions(
+            spec, attrs, lambda body: eager_plan(body, backend.name, shapes_are_checked=False)
+        )
     context = Context(spec.name, call.output_dtypes, UNRESTRICTED, Store(EAGER_RESOURCES), None)
     function = binding.bind(kernel, spec, attrs, backend, context)
     input_ports, output_ports = binding.ports(kernel, spec, attrs, backend)

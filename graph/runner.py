@@ -12,7 +12,7 @@ from opwright.backends.arrays import Array, to_host
 from opwright.backends.devices import CPU, Backend
 from opwright.graph.operation import Operation
 from opwright.graph.planning.compiler import Compiler
-from opwright.graph.planning.program import Program, Step, Value
+from opwright.graph.planning.program import Program, Step
 from opwright.graph.static import compatible, format_shape
 from opwright.graph.tensor import Tensor
 from opwright.opdefs import dtypes
@@ -25,8 +25,11 @@ class Runner:
     ) -> None:
         outputs = [fetch for fetch in fetches if isinstance(fetch, Tensor)]
         targets = [fetch for fetch in fetches if isinstance(fetch, Operation)]
-        self._plan, self.program = compiler.compile(inputs, outputs, targets, backend)
-        keeps_arrays = any(map(_may_keep_inputs, self.program.steps))
+        self._plan, self.program, snapshots = compiler.compile(
+            inputs, outputs, targets, backend, shapes_are_checked=True
+        )
+        self.snapshots = snapshots or None
+        keeps_arrays = any(_may_keep_inputs(step) for program in self.program.nested() for step in program.steps)
         self._converters = [_feed_converter(tensor, backend, keeps_arrays) for tensor in inputs]
         self._are_new = [False] * len(outputs) if keeps_arrays else _new_outputs(self.program)
         self._target_places = [index for index, fetch in enumerate(fetches) if isinstance(fetch, Operation)]
@@ -49,13 +52,10 @@ class Runner:
 
 def _may_keep_inputs(step: Step) -> bool:
     """Whether an array can outlive the run through this step, in a variable, a list or a dataset."""
-    if step.body is not None or (step.spec is not None and step.spec.function_attrs):
+    if step.spec is not None and step.spec.function_attrs:
         return True
-
-    def is_handle(value: Value) -> bool:
-        return value.is_ref or value.dtype in dtypes.HANDLES
-
-    return any(map(is_handle, (*step.inputs, *step.outputs))) and not all(map(is_handle, step.inputs))
+    has_handles = any(value.is_handle for value in (*step.inputs, *step.outputs))
+    return has_handles and not all(value.is_handle for value in step.inputs)
 
 
 def _new_outputs(program: Program) -> list[bool]:
@@ -64,7 +64,8 @@ def _new_outputs(program: Program) -> list[bool]:
     are_new = []
     for value in program.outputs:
         step = value.producer
-        are_new.append(bool(step and step.kernel and not step.kernel.aliases and step not in producers))
+        is_new = step is not None and (step.op == "Chain" or (step.kernel is not None and not step.kernel.aliases))
+        are_new.append(is_new and step not in producers)
         producers.add(step)
     return are_new
 

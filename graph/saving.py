@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable
 from opwright.graph.attrs import PYTHON_OBJECT
 from opwright.graph.function_graph import FunctionGraph
 from opwright.graph.graph import Graph
-from opwright.graph.loading import LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS
 from opwright.graph.operation import Operation
 from opwright.graph.tensor import Tensor
 from opwright.opdefs import attr_protos, dtypes, protos, registry
@@ -37,7 +36,7 @@ def encode_graph(graph: Graph) -> Message:
             encoder.write_node(operation, graph_def.node.add(), _graph_reference)
     encoder.write_functions()
     if graph._library is None:
-        graph_def.versions.producer = max(encoder.producer, LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS + 1)
+        graph_def.versions.producer = encoder.producer
     return graph_def
 
 

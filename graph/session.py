@@ -33,13 +33,15 @@ Feeds: TypeAlias = Mapping[Any, Any] | Sequence[Feed] | None
 class Session:
     """Runs a graph on a device. It sees nodes that are added later, and threads may share it."""
 
+    _freezes_variables = False  # Whether plans may treat the variables that they only read as constants.
+
     def __init__(self, graph: Graph, device: str = "cpu") -> None:
         if not isinstance(graph, Graph):
             raise TypeError(f"Session takes a Graph, got {type(graph).__name__}")
         self._graph = graph
         self._backend = backend_for(device)
         self._store = Store()
-        self._compiler: Compiler | None = Compiler(self._store)
+        self._compiler: Compiler | None = self._new_compiler()
         self._revision = registry.revision
         self._runners: dict[tuple[Any, ...], Runner] = {}
         self._lock = threading.RLock()
@@ -105,10 +107,14 @@ class Session:
 
         return run
 
+    def _new_compiler(self) -> Compiler:
+        return Compiler(self._store, freezes_variables=self._freezes_variables)
+
     def _runner(self, fetches: tuple[Any, ...], keys: tuple[Any, ...]) -> Runner:
         try:
-            if self._revision == registry.revision:
-                return self._runners[fetches, keys]
+            runner = self._runners[fetches, keys]
+            if self._revision == registry.revision and (runner.snapshots is None or runner.snapshots.are_current()):
+                return runner
         except (KeyError, TypeError):
             pass
         inputs = [self._resolve(key, "feed") for key in keys]
@@ -120,8 +126,11 @@ class Session:
             if self._compiler is None:
                 raise FailedPreconditionError("the session is closed")
             if self._revision != registry.revision:
-                self._compiler, self._revision, self._runners = Compiler(self._store), registry.revision, {}
-            if (fetches, keys) not in self._runners:
+                self._compiler, self._revision, self._runners = self._new_compiler(), registry.revision, {}
+            known = self._runners.get((fetches, keys))
+            outdated = known.snapshots.outdated() if known and known.snapshots else set()
+            if known is None or outdated:
+                self._compiler.changing |= outdated
                 self._runners[fetches, keys] = Runner(self._compiler, self._backend, inputs, resolved)
             return self._runners[fetches, keys]
 

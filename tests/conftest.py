@@ -54,3 +54,9 @@ def cuda(request, monkeypatch):
         monkeypatch.setitem(sys.modules, name, module)
     yield modules["cupy"]
     backend_for.cache_clear()
+
+
+@pytest.fixture(params=["optimized", "plain"])
+def optimization(request, monkeypatch):
+    """Runs a test with the planner's passes, and without."""
+    monkeypatch.setenv("OPWRIGHT_OPTIMIZE", "1" if request.param == "optimized" else "0")

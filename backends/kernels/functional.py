@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from opwright.backends.arrays import Array, Namespace, require, scalar, zeros
+from opwright.backends.arrays import Array, Namespace, scalar, zeros
 from opwright.backends.registry import kernel, routing_kernel
 from opwright.opdefs.dtypes import ScalarType
 from opwright.opdefs.tensor_protos import Shape
@@ -34,12 +34,9 @@ def case(branch_index: Array, input: list[Array], *, branches: tuple[Function, .
 
 @routing_kernel("While", "StatelessWhile", ignores=("output_shapes", "parallel_iterations"))
 def while_(input: Sequence[Array], *, cond: Function, body: Function) -> Sequence[Array]:
-    while True:
-        verdict = cond(*input)
-        require(len(verdict) == 1, "cond must return one tensor")
-        if not is_true(verdict[0]):
-            return input
+    while is_true(cond(*input)[0]):
         input = body(*input)
+    return input
 
 
 @kernel("ToBool", host_outputs=("output",))

@@ -1,5 +1,6 @@
 """What the planner's own steps do at run time. None stands for a dead value."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from opwright.backends.arrays import Array, scalar
 from opwright.backends.handles import unwrap
+from opwright.backends.kernels.functional import is_true
 from opwright.backends.variables import Variable
 from opwright.opdefs.errors import InvalidArgumentError
 
@@ -29,10 +31,23 @@ def branch(predicate: Array) -> tuple[Array | None, Array | None]:
     return (None, predicate) if scalar(predicate, "pred") else (predicate, None)
 
 
+def branch_on_truth(predicate: Array) -> tuple[Array | None, Array | None]:
+    return (None, predicate) if is_true(predicate) else (predicate, None)
+
+
+def dead() -> None:
+    return None
+
+
+@functools.cache
+def _position(index: int) -> Array:
+    return np.array(index, np.int32)
+
+
 def merge(*inputs: Array | None) -> tuple[Array | None, Array | None]:
     for index, value in enumerate(inputs):
         if value is not None:
-            return value, np.array(index, np.int32)
+            return value, _position(index)
     return None, None
 
 

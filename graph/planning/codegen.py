@@ -10,6 +10,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from opwright.backends import shortcuts
 from opwright.backends.arrays import Array
 from opwright.backends.failures import blame
 from opwright.graph.operation import Operation
@@ -24,7 +25,7 @@ class _Writer:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._lines: list[str] = []
-        self._culprits: list[Operation | None] = []  # By line.
+        self._culprits: list[Sequence[Operation]] = []  # By line.
         self._globals: dict[str, Any] = {}
         self._global_names: dict[int, str] = {}
         self._registers: dict[Value, str] = {}
@@ -54,8 +55,9 @@ class _Writer:
         def fail(error: Exception) -> None:
             assert error.__traceback__ is not None
             culprit = culprits[error.__traceback__.tb_lineno - 1]
-            failure = blame(error, culprit._describe(), culprit._built_at()) if culprit else error
-            raise failure from failure.__cause__
+            for operation in culprit:
+                error = blame(error, operation._describe(), operation._built_at())
+            raise error from error.__cause__
 
         self._write(1, "except Exception as error:")
         self._write(2, f"{self._global(fail)}(error)")
@@ -64,7 +66,7 @@ class _Writer:
         plan: Callable[..., Sequence[Array]] = self._globals.pop("plan")
         return plan
 
-    def _write(self, depth: int, line: str, culprit: Operation | None = None) -> None:
+    def _write(self, depth: int, line: str, culprit: Sequence[Operation] = ()) -> None:
         self._lines.append(" " * depth + line)
         self._culprits.append(culprit)
 
@@ -88,8 +90,19 @@ class _Writer:
         self._free += released
         return released
 
+    def _out_argument(self, reusable: Value, inputs: list[Value]) -> str:
+        """Reuse pays only for a large buffer, and is possible only if no other operand makes the result larger."""
+        buffer = self._name(reusable)
+        others = [value for value in inputs if value is not reusable and value.static.shape != ()]
+        fits = "".join(f" and {self._global(shortcuts.fits_in)}({self._name(value)}, {buffer})" for value in others)
+        return f"out={buffer} if {buffer}.size > {shortcuts.WORTH_REUSING}{fits} else None"
+
     def _write_step(self, index: int, step: Step, depth: int) -> None:
-        call = f"{self._global(step.run)}({', '.join(map(self._name, step.inputs))})"
+        arguments = [self._name(value) for value in step.inputs]
+        if step.reusable is not None and step.body is None:
+            arguments.append(self._out_argument(step.reusable, step.inputs))
+        call = f"{self._global(step.run)}({', '.join(arguments)})"
+        culprit = () if step.op == "Chain" else (step.source, *step.callers)  # A chain's body knows better.
         released = self._release([*step.inputs, *step.guards], index)
         targets = [self._allocate(value) for value in step.outputs]
         conversions = [
@@ -97,14 +110,14 @@ class _Writer:
             for port in step.result_ports or ()
         ] or ["{}"] * len(targets)
         if not targets:
-            self._write(depth, call, step.source)
+            self._write(depth, call, culprit)
         elif not step.returns_sequence:
-            self._write(depth, f"{targets[0]} = {conversions[0].format(call)}", step.source)
+            self._write(depth, f"{targets[0]} = {conversions[0].format(call)}", culprit)
         else:
-            self._write(depth, f"{', '.join(targets)}, = {call}", step.source)
+            self._write(depth, f"{', '.join(targets)}, = {call}", culprit)
             for value, target, conversion in zip(step.outputs, targets, conversions, strict=True):
                 if conversion != "{}" and value in self._last_uses:
-                    self._write(depth, f"{target} = {conversion.format(target)}", step.source)
+                    self._write(depth, f"{target} = {conversion.format(target)}", culprit)
         # Each array is freed after its last use.
         stale = [register for register in released if register not in targets] + self._release(step.outputs, index)
         if stale:

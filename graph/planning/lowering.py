@@ -11,11 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from opwright.backends import registry as kernels
+from opwright.graph.calls import mismatch_with_functions
+from opwright.graph.function_graph import FunctionGraph
 from opwright.graph.operation import Operation
 from opwright.graph.planning import builtin_steps
 from opwright.graph.planning.frames import ENTERS, EXITS, Frame, group_into_frames
 from opwright.graph.planning.program import Program, Step, Value
-from opwright.graph.static import UNKNOWN, Static
+from opwright.graph.static import Static
 from opwright.graph.tensor import Tensor
 from opwright.graph.traversal import BACK_EDGE_SOURCES
 from opwright.opdefs import dtypes, registry
@@ -47,16 +50,15 @@ def lower(
     operations: Sequence[Operation], inputs: Sequence[Tensor], outputs: Sequence[Tensor], targets: Sequence[Operation]
 ) -> Program:
     """`operations` are all that `outputs` and `targets` need, given `inputs`, in topological order."""
-    parameters = [Value(tensor._dtype, static=_declared(tensor)) for tensor in inputs]
+    parameters = [Value(tensor._dtype) for tensor in inputs]
     required = {*targets, *(control for operation in operations for control in operation._control_inputs)}
     lowering = _Lowering({tensor: Edge(value) for tensor, value in zip(inputs, parameters, strict=True)}, required)
     lowering.add_members(group_into_frames(operations, set(inputs)))
     return Program(parameters, lowering.steps, [lowering.result(tensor) for tensor in outputs])
 
 
-def _declared(tensor: Tensor) -> Static:
-    """What every value that is accepted for `tensor` has in common."""
-    return Static(tensor._known().shape) if tensor.op._type.startswith("Placeholder") else UNKNOWN
+def lower_function(body: FunctionGraph) -> Program:
+    return lower(body.needed_operations(), body.inputs, body.outputs, body.effects)
 
 
 def _union(*groups: Guards) -> Guards:
@@ -172,7 +174,12 @@ class _Lowering:
             attrs |= {"f": callee, "Tin": tuple(value.dtype for value in inputs)}
             attrs["Tout"] = tuple(tensor._dtype for tensor in operation._outputs)
         outputs = [Value(tensor._dtype, is_ref=type(tensor) is not Tensor) for tensor in operation._outputs]
-        self.steps.append(Step(kind, inputs, outputs, operation, spec, attrs, guards, operation in self._required))
+        if spec.function_attrs and (problem := mismatch_with_functions(kind, attrs)):
+            raise InvalidArgumentError(f"{operation._describe()}: {problem}")
+        is_required = operation in self._required
+        self.steps.append(
+            Step(kind, inputs, outputs, operation, spec, attrs, guards, is_required, kernel=kernels.find(kind))
+        )
         return outputs
 
     def _bound_value(self, placeholder: Operation) -> Value:
@@ -183,7 +190,7 @@ class _Lowering:
             built = f" (built at {placeholder._built_at()})" if placeholder._origin else ""
             name = dtypes.name_of(tensor._dtype)
             raise InvalidArgumentError(f"the placeholder {placeholder._name!r}{built} needs a feed of {name}")
-        return Value(tensor._dtype, captured._value, tensor._known())
+        return Value(tensor._dtype, captured._value)
 
     def _flags_of(self, predicate: Edge, switch: Operation) -> list[Value]:
         """The flags for false and for true. All the Switches of one predicate share them."""

@@ -31,14 +31,17 @@ class _Placer:
 
     def add(self, step: Step) -> None:
         wanted = backend_for(step.source._device) if step.source._device else self._default
-        if step.spec is None:
+        if step.op == "Chain":
+            step.backend = step.outputs[0].backend = wanted
+            step.inputs = [self.on(wanted, value, step) for value in step.inputs]
+        elif step.spec is None:
             step.backend = self._default
             if self.boundary and step.op != "Merge":
                 step.inputs = [self.on(CPU, value, step) for value in step.inputs]
             for output in step.outputs:
                 output.backend = self.boundary
         else:
-            step.kernel = step.kernel or registry.find(step.op, wanted.kind)
+            step.kernel = registry.find(step.op, wanted.kind)
             assert step.kernel is not None
             step.backend = binding.backend_that_runs(step.kernel, step.spec, step.attrs, wanted)
             input_ports, step.result_ports = binding.ports(step.kernel, step.spec, step.attrs, step.backend)

@@ -57,20 +57,18 @@ def scan_with_gradient(tf, x, n):
 
 
 def loops_in_a_row(tf, x, n):
-    first = tf.while_loop(lambda i: i < n, lambda i: [i + 2], [0], return_same_structure=True)[0]
+    first = tf.while_loop(lambda i: i < n, lambda i: [i + 2], [0])[0]
     return tf.while_loop(lambda i, y: i < first, lambda i, y: (i + 1, y + x), [0, x])
 
 
 def variable_updated_in_loop(tf, x, n):
-    variable = tf.compat.v1.Variable(1.0, use_resource=tf.compat.v1.control_flow_v2_enabled())
+    variable = tf.compat.v1.Variable(1.0, use_resource=tf.compat.v1.control_flow_v2_enabled(), name="v")
 
     def body(i):
         with tf.control_dependencies([variable.assign_add(2.0)]):
             return [i + 1]
 
-    with tf.control_dependencies([variable.initializer]):
-        start = tf.identity(0)
-    with tf.control_dependencies(tf.nest.flatten(tf.while_loop(lambda i: i < n, body, [start]))):
+    with tf.control_dependencies(tf.nest.flatten(tf.while_loop(lambda i: i < n, body, [0]))):
         return [variable.assign_add(0.0) + 0.0]
 
 
@@ -90,11 +88,14 @@ def tf_graph(tf, request):
 
 
 @pytest.mark.parametrize("build", BUILDERS)
-def test_gives_tensorflows_answer(tf, tf_graph, build):
+def test_gives_tensorflows_answer(tf, tf_graph, build, optimization):
     x, n = tf.compat.v1.placeholder(tf.float32, [2], "x"), tf.compat.v1.placeholder(tf.int32, [], "n")
     fetches = [tensor.name for tensor in build(tf, x, n)]
+    initializer = tf.compat.v1.global_variables_initializer().name
     ours = ow.Session(ow.Graph.from_bytes(tf_graph.as_graph_def().SerializeToString()))
     with tf.compat.v1.Session() as theirs:
+        ours.run(initializer)
+        theirs.run(initializer)
         for count in (0, 1, 4):
             feeds = {"x:0": [0.5, -1.25], "n:0": count}
             for got, want in zip(ours.run(fetches, feeds), theirs.run(fetches, feeds), strict=True):

@@ -43,6 +43,14 @@ def test_is_the_same_eagerly_with_known_shapes_and_after_loading(case):
 
 
 @every_case
+def test_is_the_same_without_the_optimizer(case, monkeypatch):
+    if built := built_or_none(case):
+        expected = harness.run_here(built)
+        monkeypatch.setenv("OPWRIGHT_OPTIMIZE", "0")
+        harness.assert_same(case, harness.run_here(built), expected)
+
+
+@every_case
 def test_is_the_same_on_cuda(cuda, case):
     if built := built_or_none(case):
         harness.assert_same(case, harness.run_here(built, "cuda"), harness.run_here(built))

@@ -1,0 +1,74 @@
+"""Runs a chain of elementwise ops over large host arrays a block at a time, so that its temporaries stay in cache."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opwright.backends.arrays import Array
+
+BLOCK = 1 << 15  # Elements. A few such blocks fit in a core's L2 cache, and each is worth a call's overhead.
+WORTH_BLOCKING = 2 * BLOCK
+
+
+class _Layout(NamedTuple):
+    """The result as a matrix, and each operand as all of it, one row, one column or one number."""
+
+    shape: tuple[int, ...]
+    rows: int
+    width: int
+    operand_shapes: list[tuple[int, int]]
+
+
+@functools.lru_cache(maxsize=1024)
+def _layout(shapes: tuple[tuple[int, ...], ...]) -> _Layout | None:
+    try:
+        shape = np.broadcast_shapes(*shapes)
+    except ValueError:
+        return None
+    padded = [(1,) * (len(shape) - len(each)) + each for each in shapes]
+    for split in range(len(shape), 0, -1):
+        rows, width = math.prod(shape[:split]), math.prod(shape[split:])
+        parts = [(math.prod(each[:split]), math.prod(each[split:])) for each in padded]
+        if rows and 0 < width <= BLOCK and all(a in (1, rows) and b in (1, width) for a, b in parts):
+            return _Layout(shape, rows, width, parts)
+    return None
+
+
+def in_blocks(
+    body: Callable[..., Sequence[Array]], storage: np.dtype[Any], reusable: int | None
+) -> Callable[..., Array]:
+    """`body` gives a tuple of one result, and may overwrite the operand at the index `reusable`."""
+
+    def run(*operands: Array) -> Array:
+        for operand in operands:
+            if operand.size > WORTH_BLOCKING:
+                return run_large(operands)
+        return body(*operands)[0]
+
+    def run_large(operands: Sequence[Array]) -> Array:
+        layout = _layout(tuple([operand.shape for operand in operands]))
+        if layout is None or (reusable is not None and operands[reusable].shape != layout.shape):
+            return body(*operands)[0]
+        matrices = [operand.reshape(shape) for operand, shape in zip(operands, layout.operand_shapes, strict=True)]
+        in_place = reusable is not None and operands[reusable].dtype == storage
+        result = matrices[reusable or 0] if in_place else np.empty((layout.rows, layout.width), storage)
+        step = BLOCK // layout.width
+        # NumPy is twice as fast on operands of one shape as on a short row that it must repeat.
+        fixed = [len(matrix) == 1 and (matrix.size == 1 or layout.rows < 4 * step) for matrix in matrices]
+        tiled = [len(matrix) == 1 and not is_fixed for matrix, is_fixed in zip(matrices, fixed, strict=True)]
+        matrices = [matrix.repeat(step, 0) if tile else matrix for matrix, tile in zip(matrices, tiled, strict=True)]
+        for start in range(0, layout.rows, step):
+            stop = min(start + step, layout.rows)
+            blocks = [
+                matrix if is_fixed else matrix[: stop - start] if tile else matrix[start:stop]
+                for matrix, is_fixed, tile in zip(matrices, fixed, tiled, strict=True)
+            ]
+            (block,) = body(*blocks)
+            if not in_place or block is not blocks[reusable or 0]:
+                result[start:stop] = block
+        return result.reshape(layout.shape)
+
+    return run

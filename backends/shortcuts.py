@@ -1,0 +1,59 @@
+"""What a plan may call on the host in place of a kernel, once it knows that the kernel's checks would pass."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from opwright.backends.arrays import Array
+from opwright.backends.blocked import WORTH_BLOCKING
+from opwright.backends.kernels.math.ufuncs import UFUNCS
+
+WORTH_REUSING = 2048  # Elements. For fewer, a new buffer costs less than checking that the old one fits.
+
+
+def fits_in(operand: Array, buffer: Array) -> bool:
+    """Whether broadcasting `operand` against `buffer` gives the shape of `buffer`."""
+    return operand.shape == buffer.shape or _broadcasts_into(operand.shape, buffer.shape)
+
+
+@functools.lru_cache(maxsize=1024)
+def _broadcasts_into(shape: tuple[int, ...], target: tuple[int, ...]) -> bool:
+    return len(shape) <= len(target) and all(a in (1, b) for a, b in zip(shape[::-1], target[::-1], strict=False))
+
+
+@functools.cache
+def _zero_buffer(storage: np.dtype[Any]) -> Array:
+    return np.zeros(WORTH_BLOCKING, storage)
+
+
+@functools.lru_cache(maxsize=1024)
+def _zeros(shape: tuple[int, ...], size: int, storage: np.dtype[Any]) -> Array:
+    return _zero_buffer(storage)[:size].reshape(shape)
+
+
+def _relu(x: Array, out: Array = None) -> Array:
+    # NumPy vectorises `maximum` of two arrays, and `clip`, but not `maximum` with a number.
+    if x.size > WORTH_BLOCKING:
+        return x.clip(0, np.inf, out)
+    return np.maximum(x, _zeros(x.shape, x.size, x.dtype), out=out)
+
+
+def _relu6(x: Array, out: Array = None) -> Array:
+    return x.clip(0, 6, out)
+
+
+def _squared_difference(x: Array, y: Array, out: Array = None) -> Array:
+    difference = np.subtract(x, y, out=out)
+    difference *= difference
+    return difference
+
+
+# For float32 and float64. Each takes `out`, which may be an operand.
+ON_FLOATS: dict[str, Callable[..., Array]] = {
+    **{op: getattr(np, name) for op, name in UFUNCS.items()},
+    "Relu": _relu,
+    "Relu6": _relu6,
+    "SquaredDifference": _squared_difference,
+}

@@ -1,0 +1,1 @@
+"""The optimising passes. Each changes a Program in place, and none changes what it computes."""
