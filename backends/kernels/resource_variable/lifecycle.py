@@ -11,7 +11,7 @@ from opwright.opdefs.errors import NotFoundError
 from opwright.opdefs.tensor_protos import Shape
 
 LIMITS = {
-    "DestroyResourceOp": "Only a variable loses its value; other resources are freed with their session or last handle.",
+    "DestroyResourceOp": "Only a variable loses its value; other resources last as long as their handles.",
 }
 
 

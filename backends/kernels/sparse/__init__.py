@@ -1,0 +1,1 @@
+"""Sparse tensors, given as indices, values and a dense shape."""

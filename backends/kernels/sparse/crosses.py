@@ -1,0 +1,80 @@
+"""Feature crosses of sparse and dense columns, as text or as hash buckets."""
+
+import numpy as np
+
+from opwright.backends.algorithms import crosses
+from opwright.backends.algorithms.crosses import Column
+from opwright.backends.algorithms.hashing import siphash
+from opwright.backends.algorithms.segments import rows_and_columns
+from opwright.backends.arrays import Array, require, scalar, vector
+from opwright.backends.registry import host_kernel
+from opwright.opdefs import dtypes
+from opwright.opdefs.dtypes import ScalarType
+
+LIMITS = dict.fromkeys(
+    ("SparseCross", "SparseCrossV2", "SparseCrossHashed"),
+    "A sparse input whose rows are out of order is refused, where TensorFlow drops some of its values.",
+)
+
+
+def _columns(indices: list[Array], values: list[Array], shapes: list[Array], dense_inputs: list[Array]) -> list[Column]:
+    require(len(values) == len(indices), "there must be {} tensors of values, got {}", len(indices), len(values))
+    return [*map(crosses.sparse_column, indices, values, shapes), *map(crosses.dense_column, dense_inputs)]
+
+
+def _as_sparse(values: Array, splits: Array) -> tuple[Array, Array, Array]:
+    return np.stack(rows_and_columns(np, splits), 1), values, [len(splits) - 1, np.diff(splits).max(initial=0)]
+
+
+@host_kernel("SparseCross", ignores=("internal_type",))
+def sparse_cross(
+    indices: list[Array],
+    values: list[Array],
+    shapes: list[Array],
+    dense_inputs: list[Array],
+    *,
+    hashed_output: bool,
+    num_buckets: int,
+    hash_key: int,
+    out_type: ScalarType,
+) -> tuple[Array, Array, Array]:
+    is_hashed = out_type is not dtypes.String
+    require(hashed_output == is_hashed, "out_type must be int64 for a hashed output, and otherwise string")
+    columns = _columns(indices, values, shapes, dense_inputs)
+    return _as_sparse(*crosses.crossed_values(columns, is_hashed, num_buckets, hash_key))
+
+
+@host_kernel("SparseCrossV2")
+def sparse_cross_v2(
+    indices: list[Array], values: list[Array], shapes: list[Array], dense_inputs: list[Array], sep: Array
+) -> tuple[Array, Array, Array]:
+    columns = _columns(indices, values, shapes, dense_inputs)
+    splits, picks = crosses.cross(columns)
+    return _as_sparse(crosses.joined(columns, picks, scalar(sep, "sep")), splits)
+
+
+def _hashed_bytes(values: Array) -> Array:
+    """Of an integer, TensorFlow hashes only the low four bytes."""
+    return values if values.dtype == object else values.astype("<u4").view("V4").astype(object)
+
+
+@host_kernel("SparseCrossHashed")
+def sparse_cross_hashed(
+    indices: list[Array],
+    values: list[Array],
+    shapes: list[Array],
+    dense_inputs: list[Array],
+    num_buckets: Array,
+    strong_hash: Array,
+    salt: Array,
+) -> tuple[Array, Array, Array]:
+    columns = _columns(indices, values, shapes, dense_inputs)
+    key = vector(salt, "salt")
+    require(len(key) == 2, "salt must hold 2 integers, got {}", len(key))
+    if scalar(strong_hash, "strong_hash"):
+        features = [siphash(_hashed_bytes(column.values).tolist(), key) for column in columns]
+    else:
+        hashed = [*map(_hashed_bytes, values), *(column.values for column in columns[len(values) :])]
+        features = list(map(crosses.fingerprints, hashed))
+    splits, picks = crosses.cross(columns)
+    return _as_sparse(crosses.bucketed(features, picks, scalar(num_buckets, "num_buckets")), splits)
