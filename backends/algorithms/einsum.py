@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from opwright.backends.arrays import require
 
-# A letter, or for a dimension under the ellipsis its negative position within it, so that they align as in broadcasting.
+# A letter, or a position under the ellipsis. Positions are negative, so that they align as in broadcasting.
 Label = str | int
 Labels = tuple[Label, ...]
 

@@ -1,6 +1,5 @@
 """Fourier transforms over the last one, two or three axes."""
 
-
 from opwright.backends.arrays import Array, Namespace, require, require_min_rank, shape_input
 from opwright.backends.registry import kernel
 

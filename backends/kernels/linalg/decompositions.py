@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from opwright.backends.arrays import Array, Namespace, require, require_min_rank
+from opwright.backends.arrays import Array, Namespace, is_complex, require, require_min_rank
 from opwright.backends.kernels.linalg.matrices import identities, refusing_failure, require_square
 from opwright.backends.kernels.math.matmul import adjoint_of
 from opwright.backends.registry import host_kernel, kernel
@@ -14,7 +14,7 @@ LIMITS = {
     **dict.fromkeys(
         ("Qr", "SelfAdjointEigV2", "Svd"), "Vectors may differ from TensorFlow's by a sign, or a complex phase."
     ),
-    "Eig": "Vectors may differ from TensorFlow's by a complex phase, and eigenvalues of one modulus in their order.",
+    "Eig": "Vectors may differ from TensorFlow's by a complex phase, and eigenvalues in their order.",
 }
 
 
@@ -57,7 +57,7 @@ def lu(xp: Namespace, input: Array) -> tuple[Array, Array]:
             swapped[batch, pivots], swapped[:, k] = swapped[:, k].copy(), swapped[batch, pivots]
         packed[:, this, later] -= packed[:, this, :k] @ packed[:, :k, later]
         packed[:, later, this] /= packed[:, this, this]
-    require(packed.diagonal(0, 1, 2).all(), "the matrix is not invertible")
+    require((xp.abs(packed.diagonal(0, 1, 2)) > 0).all(), "the matrix is not invertible")
     return packed.reshape(input.shape), order.reshape(input.shape[:-1])
 
 
@@ -110,6 +110,8 @@ def eig(input: Array, *, compute_v: bool) -> tuple[Array, Array]:
     require_square(input, "input")
     with refusing_failure(np, "the eigenvalues do not converge; the input may hold NaN or infinity"):
         values, vectors = np.linalg.eig(input) if compute_v else (np.linalg.eigvals(input), _absent(np, input))
+    if not is_complex(input):  # TensorFlow sorts only the eigenvalues of complex matrices.
+        return values, vectors
     order = np.abs(values).argsort(-1, kind="stable")
     if compute_v:
         vectors = np.take_along_axis(vectors, order[..., None, :], -1)

@@ -1,5 +1,7 @@
 """Inverses, determinants and systems of equations."""
 
+import math
+
 import numpy as np
 
 from opwright.backends.arrays import Array, Namespace, require, require_min_rank, scalar
@@ -9,7 +11,7 @@ from opwright.backends.registry import kernel
 
 LIMITS = dict.fromkeys(
     ("MatrixInverse", "MatrixSolve"),
-    "A matrix is refused if a pivot is exactly 0, so for a nearly singular one that depends on rounding.",
+    "A matrix is refused if a pivot is exactly 0, which for a nearly singular one depends on rounding; NaN gives NaN.",
 )
 
 _SINGULAR = "the matrix is not invertible"
@@ -97,7 +99,7 @@ def log_matrix_determinant(xp: Namespace, input: Array) -> tuple[Array, Array]:
     if not input.size:
         return xp.ones(input.shape[:-2], input.dtype), xp.zeros(input.shape[:-2], input.dtype)
     sign, logarithm = xp.linalg.slogdet(input)
-    return sign, logarithm
+    return xp.where(xp.isnan(logarithm), math.nan, sign), logarithm
 
 
 @kernel("MatrixDeterminant", widen=True)

@@ -1,9 +1,21 @@
 """Elementwise arithmetic of several operands, where TensorFlow's rule is more than one ufunc."""
 
+import functools
+
 import numpy as np
 
-from opwright.backends.arrays import Array, Namespace, is_complex, is_integer, require, require_same_shape
+from opwright.backends.algorithms import elements
+from opwright.backends.arrays import (
+    Array,
+    Namespace,
+    is_complex,
+    is_integer,
+    require,
+    require_min_rank,
+    require_same_shape,
+)
 from opwright.backends.registry import kernel
+from opwright.opdefs.errors import FailedPreconditionError
 
 
 def _require_divisor(x: Array, y: Array) -> None:
@@ -11,8 +23,9 @@ def _require_divisor(x: Array, y: Array) -> None:
 
 
 def truncated_quotient(xp: Namespace, x: Array, y: Array) -> Array:
-    """Integer division that rounds toward zero."""
-    return xp.floor_divide(x - xp.fmod(x, y), y)
+    """Integer division that rounds toward zero. It avoids `fmod`, which CuPy computes in floating point."""
+    floored = xp.floor_divide(x, y)
+    return floored + ((floored < 0) & (floored * y != x))
 
 
 @kernel("Div", "RealDiv")
@@ -39,9 +52,7 @@ def floor_div(xp: Namespace, x: Array, y: Array) -> Array:
 
 @kernel("Mod", "TruncateMod")
 def truncate_mod(xp: Namespace, x: Array, y: Array) -> Array:
-    if is_integer(x):
-        _require_divisor(x, y)
-    return xp.fmod(x, y)
+    return x - div(xp, x, y) * y if is_integer(x) else xp.fmod(x, y)
 
 
 @kernel("FloorMod", widen=True)
@@ -58,7 +69,7 @@ def floor_mod(xp: Namespace, x: Array, y: Array) -> Array:
 def power(xp: Namespace, x: Array, y: Array) -> Array:
     if is_integer(x):
         require(not x.size or not (y < 0).any(), "integers cannot be raised to negative powers")
-    elif xp is np and not y.ndim and not is_complex(x):
+    elif xp is np and y.size == 1 and y.ndim <= x.ndim and not is_complex(x):
         # On the host, products are many times faster than `power`. GELU cubes its input.
         exponent = y.item()
         if exponent == 2:
@@ -115,6 +126,8 @@ def add_n(xp: Namespace, inputs: list[Array]) -> Array:
         require_same_shape(first, other, "the inputs")
     if not others:
         return first.copy()
+    if first.dtype.hasobject:  # Lists and optionals, as their gradients are.
+        return functools.reduce(elements.add, inputs)
     total = first + others[0]
     for other in others[1:]:
         total += other
@@ -124,5 +137,7 @@ def add_n(xp: Namespace, inputs: list[Array]) -> Array:
 @kernel("Cross")
 def cross(xp: Namespace, a: Array, b: Array) -> Array:
     require_same_shape(a, b, "a and b")
-    require(a.shape[-1:] == (3,), "the last dimension must have size 3, got shape {}", list(a.shape))
+    require_min_rank(a, 1, "a")
+    if a.shape[-1] != 3:
+        raise FailedPreconditionError(f"the last dimension must have size 3, got shape {list(a.shape)}")
     return xp.stack([a[..., i] * b[..., j] - a[..., j] * b[..., i] for i, j in ((1, 2), (2, 0), (0, 1))], -1)

@@ -11,7 +11,8 @@ from opwright.opdefs.dtypes import ScalarType
 from opwright.opdefs.errors import UnimplementedError
 
 LIMITS = {
-    "Cast": "NaN, and a float outside the range of the integer dtype, give an unspecified value, as in TensorFlow."
+    "Cast": "A float that does not fit the integer dtype gives an unspecified value, as in TensorFlow; "
+    "`Truncate` from float64 to complex64 keeps 23 bits of the mantissa, where TensorFlow keeps none."
 }
 
 _MANTISSA_BITS = {"float64": 52, "complex128": 52, "float32": 23, "complex64": 23, "float16": 10, "bfloat16": 7}
@@ -20,11 +21,21 @@ _MANTISSA_BITS = {"float64": 52, "complex128": 52, "float32": 23, "complex64": 2
 def _truncated(xp: Namespace, x: Array, target: np.dtype[Any]) -> Array:
     """`x` without the bits that `target` has no room for."""
     dropped = _MANTISSA_BITS.get(x.dtype.name, 0) - _MANTISSA_BITS.get(target.name, 64)
-    if dropped <= 0:
+    if dropped <= 0 or (target.name == "bfloat16" and x.dtype != np.float32):  # TensorFlow rounds the others.
         return x
     parts = x.ravel().view(x.real.dtype)
     cut = (parts.view(f"i{parts.itemsize}") & (-1 << dropped)).view(parts.dtype)
     return xp.where(xp.isnan(parts), parts, cut).view(x.dtype).reshape(x.shape)
+
+
+def _to_integers_as_on_a_cpu(xp: Namespace, x: Array, target: np.dtype[Any]) -> Array:
+    """A GPU saturates. x86 converts to a signed register, with its lowest value for what does not fit, then wraps."""
+    register = np.iinfo(np.int32 if np.can_cast(target, np.int32) else np.int64)
+    if x.itemsize < 4:
+        x = x.astype(np.float32)
+    limit = -float(register.min)
+    wrapped = xp.where(xp.abs(x) < limit, x.astype(register.dtype), register.min).astype(target, copy=False)
+    return xp.where(x >= limit, x.astype(target), wrapped) if target == np.uint64 else wrapped
 
 
 @kernel("Cast")
@@ -34,14 +45,12 @@ def cast(xp: Namespace, x: Array, *, DstT: ScalarType, Truncate: bool) -> Array:
         if source != target:
             raise UnimplementedError("strings and handles cannot be cast; AsString and StringToNumber convert text")
         return x.copy()
-    if source.kind == "c" and target.kind != "c":
-        x = x.real
     if Truncate:
         x = _truncated(xp, x, target)
-    if target.itemsize < 4 and target.kind != "b" and source.kind not in "iub":
-        # TensorFlow reaches the narrow dtypes by way of the 32-bit ones, so it wraps, or rounds twice.
-        x = x.astype(np.int32 if target.kind in "iu" else np.float32, copy=False)
-    elif target.kind == "u" and source.kind not in "iub" and xp is not np:
-        # A device would turn negative values into 0, where a CPU wraps them.
-        return xp.where(x < 0, x.astype(np.int64).astype(target), x.astype(target))
+    if source.kind == "c" and target.kind != "c":
+        x = x.real
+    if xp is not np and target.kind in "iu" and source.kind not in "iub":
+        return _to_integers_as_on_a_cpu(xp, x, target)
+    if target == np.float16 and x.dtype == np.float64:
+        x = x.astype(np.float32)  # TensorFlow rounds twice.
     return x.astype(target)

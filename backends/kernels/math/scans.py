@@ -7,6 +7,8 @@ import numpy as np
 from opwright.backends.arrays import Array, Namespace, normalize_axis, scalar
 from opwright.backends.registry import kernel
 
+LIMITS = {"CumulativeLogsumexp": "NaN spreads to the later results, where TensorFlow gives meaningless numbers."}
+
 
 def _scan(
     xp: Namespace,

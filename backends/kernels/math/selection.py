@@ -51,4 +51,8 @@ def clip_by_value(xp: Namespace, t: Array, low: Array, high: Array) -> Array:
         result.real = clip_by_value(xp, t.real, low.real, high.real)
         result.imag = clip_by_value(xp, t.imag, low.imag, high.imag)
         return result
-    return xp.maximum(xp.minimum(t, high), low)
+    if xp is np and not low.ndim and not high.ndim and low <= high:
+        return t.clip(low, high)
+    # The lower bound wins over a smaller upper one, and a bound that is NaN has no effect.
+    capped = xp.where(t > high, high, t)
+    return xp.where(capped < low, low, capped)

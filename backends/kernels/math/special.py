@@ -12,7 +12,9 @@ from opwright.backends.registry import kernel
 from opwright.opdefs.extras import import_extra
 
 _NEED_SCIPY = ("Betainc", "Digamma", "Erfinv", "Igamma", "Igammac", "Lgamma", "Ndtri", "Polygamma", "Zeta")
-LIMITS = dict.fromkeys(_NEED_SCIPY, "On the CPU it needs the `scipy` extra.")
+LIMITS = dict.fromkeys(_NEED_SCIPY, "On the CPU it needs the `scipy` extra.") | {
+    "Erf": "A huge or infinite float64 gives 1 or -1, where TensorFlow gives NaN."
+}
 
 
 def _special(xp: Namespace) -> Any:
@@ -46,7 +48,7 @@ def lgamma(xp: Namespace, x: Array) -> Array:
 
 @kernel("Digamma", widen=True)
 def digamma(xp: Namespace, x: Array) -> Array:
-    return xp.where(x == 0, math.nan, _special(xp).digamma(x))
+    return _special(xp).digamma(x)
 
 
 @kernel("Igamma", widen=True)
@@ -71,11 +73,14 @@ def zeta(xp: Namespace, x: Array, q: Array) -> Array:
 def polygamma(xp: Namespace, a: Array, x: Array) -> Array:
     order, point = a.astype(np.float64) + 1, x.astype(np.float64)
     derivative = (1 - 2 * xp.fmod(order, 2)) * _special(xp).gamma(order) * zeta(xp, order, point)
-    return xp.where((a != xp.floor(a)) | (a < 0), math.nan, xp.where(a == 0, digamma(xp, point), derivative))
+    is_undefined = (a != xp.floor(a)) | (a < 0) | ((a == 0) & (x == 0))
+    return xp.where(is_undefined, math.nan, xp.where(a == 0, digamma(xp, point), derivative))
 
 
 @kernel("Betainc")
 def betainc(xp: Namespace, a: Array, b: Array, x: Array) -> Array:
     shapes = [list(operand.shape) for operand in (a, b, x) if operand.ndim]
     require(all(shape == shapes[0] for shape in shapes), "inputs must be scalars or have one shape, got {}", shapes)
-    return _special(xp).betainc(a, b, x)
+    # In the limit of a or b at 0, all of the weight is at one end.
+    is_limit = ((a == 0) != (b == 0)) & (a >= 0) & (b >= 0) & (x >= 0) & (x <= 1)
+    return xp.where(is_limit, (a == 0).astype(x.dtype), _special(xp).betainc(a, b, x))

@@ -1,10 +1,15 @@
 """Functions of one tensor that are more than one ufunc, their gradients, and the parts of complex numbers."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from opwright.backends.algorithms.blocks import in_blocks
-from opwright.backends.arrays import Array, Namespace, is_complex, is_integer, require
+from opwright.backends.arrays import Array, Namespace, is_complex, is_integer, require_same_shape
 from opwright.backends.registry import kernel
+from opwright.opdefs.errors import UnimplementedError
+
+LIMITS = {"Conj": "Variants are not supported."}
 
 _FITS_IN_CACHE = 1 << 15
 
@@ -34,15 +39,9 @@ def round_half_to_even(xp: Namespace, x: Array) -> Array:
     return x.copy() if is_integer(x) else xp.rint(x)
 
 
-def _conjugate(y: Array, dy: Array) -> Array:
-    """The factor that gradients are written in. They do not broadcast."""
-    require(y.shape == dy.shape, "y and dy must have one shape, got {} and {}", list(y.shape), list(dy.shape))
-    return y.conj() if is_complex(y) else y
-
-
 @kernel("SigmoidGrad", widen=True)
 def sigmoid_grad(xp: Namespace, y: Array, dy: Array) -> Array:
-    y = _conjugate(y, dy)
+    require_same_shape(y, dy, "y and dy")
     gradient = 1 - y
     gradient *= y
     gradient *= dy
@@ -51,27 +50,31 @@ def sigmoid_grad(xp: Namespace, y: Array, dy: Array) -> Array:
 
 @kernel("TanhGrad", widen=True)
 def tanh_grad(xp: Namespace, y: Array, dy: Array) -> Array:
-    y = _conjugate(y, dy)
+    require_same_shape(y, dy, "y and dy")
     gradient = 1 - y * y
     gradient *= dy
     return gradient
 
 
+def _chain(xp: Namespace, y: Array, dy: Array, gradient: Callable[[Array], Array]) -> Array:
+    """`gradient` of the conjugate of `y`. Where `dy` is 0 so is the result, even at the function's pole."""
+    require_same_shape(y, dy, "y and dy")
+    return xp.where(dy == 0, 0, gradient(y.conj() if is_complex(y) else y))
+
+
 @kernel("SqrtGrad", widen=True)
 def sqrt_grad(xp: Namespace, y: Array, dy: Array) -> Array:
-    return 0.5 * dy / _conjugate(y, dy)
+    return _chain(xp, y, dy, lambda y: 0.5 * dy / y)
 
 
 @kernel("RsqrtGrad", widen=True)
 def rsqrt_grad(xp: Namespace, y: Array, dy: Array) -> Array:
-    y = _conjugate(y, dy)
-    return -0.5 * (dy * y) * (y * y)
+    return _chain(xp, y, dy, lambda y: -0.5 * (dy * y) * (y * y))
 
 
 @kernel("ReciprocalGrad", "InvGrad", widen=True)
 def reciprocal_grad(xp: Namespace, y: Array, dy: Array) -> Array:
-    y = _conjugate(y, dy)
-    return -dy * y * y
+    return _chain(xp, y, dy, lambda y: -dy * y * y)
 
 
 @kernel("Complex")
@@ -99,5 +102,6 @@ def angle(xp: Namespace, input: Array) -> Array:
 
 @kernel("Conj")
 def conj(xp: Namespace, input: Array) -> Array:
-    require(is_complex(input), "the input must be complex, got a variant")
+    if not is_complex(input):
+        raise UnimplementedError("a variant cannot be conjugated")
     return xp.conjugate(input)

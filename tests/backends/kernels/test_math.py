@@ -1,0 +1,48 @@
+import sys
+
+import numpy as np
+import pytest
+
+import opwright as ow
+from opwright import ops
+from opwright.backends.kernels.math.ufuncs import UFUNCS
+from opwright.graph.apply import apply
+
+EDGES = np.float32([np.nan, -np.inf, -2.5, -1, 0, 0.5, 3, np.inf])
+
+
+@pytest.mark.parametrize(
+    ("op", "name"), [item for item in UFUNCS.items() if not item[0].startswith(("Logical", "Complex"))]
+)
+def test_an_op_of_the_ufunc_table_can_be_replaced_by_its_ufunc(op, name):
+    ufunc = getattr(np, name)
+    inputs = (EDGES, EDGES[:, None])[: ufunc.nin]
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(apply(op, inputs, {}).numpy(), ufunc(*inputs), strict=True)
+
+
+@pytest.fixture
+def without_scipy(monkeypatch):
+    for module in ("scipy", "scipy.special", "scipy.linalg"):
+        monkeypatch.setitem(sys.modules, module, None)
+
+
+def test_erf_and_linear_algebra_need_no_scipy(without_scipy):
+    assert ops.erf(0.5).numpy() + ops.erfc(0.5).numpy() == pytest.approx(1)
+    assert ops.matrix_triangular_solve([[2.0, 0.0], [1.0, 1.0]], [[2.0], [3.0]]).numpy().tolist() == [[1], [2]]
+    assert ops.lu([[0.0, 1.0], [2.0, 3.0]]).p.numpy().tolist() == [1, 0]
+
+
+def test_a_rare_special_function_names_the_missing_extra(without_scipy):
+    with pytest.raises(ow.errors.UnavailableError, match="`scipy` extra"):
+        ops.lgamma(0.5)
+
+
+def test_a_real_transform_of_length_zero_is_empty():
+    """TensorFlow aborts on this."""
+    assert ops.rfft([1.0, 2.0], [0]).shape == (0,)
+
+
+def test_minus_infinity_to_the_power_of_a_half_is_infinity():
+    """As in C and TensorFlow. NumPy's `power` takes a square root, and gives NaN."""
+    assert ops.pow([-np.inf, 4.0], 0.5).numpy().tolist() == [np.inf, 2]
