@@ -42,11 +42,11 @@ class Compiled(NamedTuple):
 class Compiler:
     """Compiles plans that share one `Store`, and each function that they call once per device."""
 
-    def __init__(self, store: Store, *, freezes_variables: bool = False) -> None:
+    def __init__(self, store: Store, *, freezes_variables: bool = False, optimizes: bool = True) -> None:
         self.changing: set[Variable] = set()  # The variables that were written after a plan had frozen them.
         self._store = store
         self._freezes_variables = freezes_variables
-        self._optimizes = optimizer.is_enabled()
+        self._optimizes = optimizes and optimizer.is_enabled()
         self._functions: dict[tuple[FunctionGraph, Backend], Plan] = {}
 
     def compile(

@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from opwright.library.host import print as print
     from opwright.library.tensor_array import TensorArray as TensorArray
     from opwright.library.variables import Variable as Variable
+    from opwright.models.saved_model import load_saved_model as load_saved_model
     from opwright.opdefs import errors as errors
     from opwright.opdefs import kinds as kinds
     from opwright.opdefs.dtypes import BFloat16 as BFloat16
@@ -102,6 +103,7 @@ else:
             "unstack",
             "zeros_like",
         ],
+        "models.saved_model": ["load_saved_model"],
         "opdefs.dtypes": [
             "BFloat16",
             "Float",

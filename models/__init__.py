@@ -1,0 +1,1 @@
+"""SavedModels, in and out."""

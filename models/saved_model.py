@@ -1,0 +1,56 @@
+"""`ow.load_saved_model`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from opwright.backends.arrays import to_host
+from opwright.backends.files import AllowFiles, FilePolicy
+from opwright.backends.user_kernels import read_only
+from opwright.models import folder
+from opwright.models.meta_graph import MetaGraph
+from opwright.models.session import ModelSession
+from opwright.models.signatures import Signature, Signatures
+from opwright.opdefs.protos import StrPath
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+class SavedModel:
+    """A loaded model. Threads may share it, and a pickle of it carries its graph, its assets and its present state."""
+
+    def __init__(self, session: ModelSession) -> None:
+        self._session = session
+        self.signatures: Mapping[str, Signature] = Signatures(session)
+
+    def __repr__(self) -> str:
+        return f"<SavedModel with the signatures {list(self.signatures)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SavedModel, (self._session,)
+
+    @property
+    def variables(self) -> Mapping[str, NDArray[Any]]:
+        """The present value of each variable, as a read-only array that later calls do not change."""
+        variables = self._session.variables().items()
+        return MappingProxyType({node._name: read_only(to_host(variable.read())) for node, variable in variables})
+
+
+def load_saved_model(
+    path: StrPath, tags: folder.Tags = None, device: str = "cpu", *, allow_files: AllowFiles = False
+) -> SavedModel:
+    """Load the SavedModel in the folder `path`, restore its variables and run its init op.
+
+    `tags` choose a MetaGraph; None takes the only one, or else "serve". The model may read its own folder, and touch
+    no other file unless `allow_files` is True or names the folders that it may use.
+    """
+    proto = folder.select(folder.read_meta_graphs(path), tags, path)
+    home = Path(path).resolve()
+    session = ModelSession(MetaGraph(proto, FilePolicy.for_loaded(allow_files, home)), home, device)
+    session.restore(str(home / folder.CHECKPOINT))
+    session.initialize()
+    return SavedModel(session)
