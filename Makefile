@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+MODELS ?= $(wildcard ../shared/models)
 
 .PHONY: demo test check generate opdefs bench test-gpu bench-gpu
 
@@ -22,6 +23,11 @@ generate: .venv/dev
 opdefs: .venv/references
 	$(BIN)/python tools/export_opdefs.py
 	$(BIN)/python -m opwright.generator
+
+# MODELS names a folder of models with TensorFlow's answers; see docs/performance.md.
+bench: .venv/references
+	-$(BIN)/pip install --quiet ai-edge-litert
+	$(BIN)/python -m benchmarks $(if $(MODELS),--models $(MODELS)) $(FLAGS)
 
 .venv/dev: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,54 @@
+"""Starts the contestants' processes, with equal threads."""
+
+import os
+import pickle
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
+THREADS = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "NUMBA_NUM_THREADS"), "2")
+ENVIRONMENT = {**os.environ, **THREADS, "TF_CPP_MIN_LOG_LEVEL": "3"}
+
+
+class Job(NamedTuple):
+    module: str
+    function: str
+    arguments: tuple[Any, ...] = ()
+
+
+class Measurement(NamedTuple):
+    results: list[Any]
+    seconds: float
+
+
+def python(*arguments: str, **settings: str) -> str:
+    finished = subprocess.run(
+        [sys.executable, *arguments], cwd=ROOT, env=ENVIRONMENT | settings, capture_output=True, text=True
+    )
+    if finished.returncode:
+        raise RuntimeError(f"python {' '.join(arguments)} failed:\n{finished.stderr[-3000:]}")
+    return finished.stdout
+
+
+def measure(jobs: list[Job], **settings: str) -> list[Measurement]:
+    with tempfile.TemporaryDirectory() as folder:
+        exchange = Path(folder) / "exchange"
+        exchange.write_bytes(pickle.dumps([tuple(job) for job in jobs]))
+        python("-m", "benchmarks.worker", str(exchange), **settings)
+        return [Measurement(*pair) for pair in pickle.loads(exchange.read_bytes())]
+
+
+def fresh_process(code: str, repeats: int = 5) -> tuple[float, float]:
+    """The median seconds from start to exit, and the peak resident bytes, of a Python that runs `code`."""
+    report_peak = "\nprint([line.split()[1] for line in open('/proc/self/status') if 'VmHWM' in line][0])"
+    times, peak = [], 0.0
+    for _ in range(repeats):
+        start = time.perf_counter()
+        peak = 1024.0 * int(python("-c", code + report_peak).split()[-1])
+        times.append(time.perf_counter() - start)
+    return statistics.median(times), peak
