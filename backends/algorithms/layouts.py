@@ -46,6 +46,7 @@ def squeezed_axes(shape: Sequence[int | None], squeeze_dims: Sequence[int]) -> s
 
 def split_sizes(sizes: Sequence[int], total: int) -> list[int]:
     """`sizes` with its -1 worked out."""
+    require(len(sizes) > 1 or sizes[0] == total, "a sole size must be that of the axis, {}, got {}", total, sizes[0])
     rest = total - sum(size for size in sizes if size != -1)
     result = [rest if size == -1 else size for size in sizes]
     is_valid = sizes.count(-1) <= 1 and min(result) >= 0 and sum(result) == total

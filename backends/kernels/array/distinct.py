@@ -7,6 +7,11 @@ import numpy as np
 from opwright.backends.arrays import Array, Namespace, normalize_axis, require, require_rank, vector
 from opwright.backends.registry import kernel
 
+LIMITS = dict.fromkeys(
+    ("Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2"),
+    "0.0 and -0.0 are one value in every dtype, where TensorFlow keeps them apart in float16 and bfloat16.",
+)
+
 
 def _groups(xp: Namespace, items: Array) -> tuple[Array, Array]:
     """The group of each element of a vector or row of a matrix, and the first member of each group."""

@@ -1,7 +1,5 @@
 """Floats rounded to the values that a quantized tensor could hold, as quantization-aware training uses them."""
 
-import math
-
 import numpy as np
 
 from opwright.backends.arrays import (
@@ -15,6 +13,11 @@ from opwright.backends.arrays import (
 )
 from opwright.backends.kernels.array.quantization import per_channel, round_half_away, scale_to_reach
 from opwright.backends.registry import kernel
+
+LIMITS = dict.fromkeys(
+    ("QuantizeAndDequantizeV2", "QuantizeAndDequantizeV4"),
+    "A given range may be per channel, as TensorFlow documents, though its version 2.22 refuses that.",
+)
 
 
 def _nudged(xp: Namespace, low: Array, high: Array, num_bits: int, narrow_range: bool) -> tuple[Array, ...]:
@@ -100,7 +103,7 @@ def _range_of(input: Array, axis: int) -> tuple[Array, Array]:
     return input.min(others, keepdims=True), input.max(others, keepdims=True)
 
 
-@kernel("QuantizeAndDequantizeV2", "QuantizeAndDequantizeV4")
+@kernel("QuantizeAndDequantizeV2", "QuantizeAndDequantizeV4", widen=True)
 def quantize_and_dequantize(
     xp: Namespace,
     input: Array,
@@ -119,19 +122,16 @@ def quantize_and_dequantize(
     require(-1 <= axis < input.ndim, "axis must be in [-1, {}), got {}", input.ndim, axis)
     if range_given:
         low, high = per_channel(input, axis, input_min, "input_min"), per_channel(input, axis, input_max, "input_max")
-        require(axis != -1 or low <= high, "input_min must not exceed input_max, got {} and {}", low, high)
+        if axis == -1:
+            require_rank(input_min, 0, "input_min")
+            require_rank(input_max, 0, "input_max")
+            require(low <= high, "input_min must not exceed input_max, got {} and {}", low, high)
     if not input.size:
         return input.copy()
     if not range_given:
         low, high = _range_of(input, axis)
-
-    def number(value: float) -> Array:
-        """Every step rounds to the input's dtype, which a Python number would not keep for bfloat16."""
-        return xp.full((), float(value)).astype(input.dtype)
-
-    first = number(narrow_range - 2 ** (num_bits - 1) if signed_input else 0)
-    last = number(2 ** (num_bits - signed_input) - 1)
-    largest = xp.nextafter(number(math.inf), number(0))
+    first = float(narrow_range - 2 ** (num_bits - 1) if signed_input else 0)
+    last, largest = float(2 ** (num_bits - signed_input) - 1), np.finfo(input.dtype).max
     from_low, from_high = scale_to_reach(xp, first, low, largest), scale_to_reach(xp, last, high, largest)
     low_decides = from_low < from_high
     scale, step = xp.where(low_decides, from_low, from_high), xp.where(low_decides, low / first, high / last)
@@ -139,10 +139,10 @@ def quantize_and_dequantize(
         low, high = xp.where(low_decides, low, first * step), xp.where(low_decides, last * step, high)
         input = xp.maximum(xp.minimum(input, high), low)
     scaled = input * scale
-    return (xp.rint(scaled) if round_mode == "HALF_TO_EVEN" else xp.floor(scaled + number(0.5))) * step
+    return (xp.rint(scaled) if round_mode == "HALF_TO_EVEN" else xp.floor(scaled + 0.5)) * step
 
 
-@kernel("QuantizeAndDequantizeV3", host_inputs=("num_bits",))
+@kernel("QuantizeAndDequantizeV3", host_inputs=("num_bits",), widen=True)
 def quantize_and_dequantize_v3(
     xp: Namespace,
     input: Array,

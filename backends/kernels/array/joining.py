@@ -33,8 +33,7 @@ def concat_v2(xp: Namespace, values: list[Array], axis: Array) -> Array:
     if axis.shape not in ((), (1,)):
         raise InvalidArgumentError(f"the axis must be a scalar, got shape {list(axis.shape)}")
     along, first = axis.item(), values[0]
-    if not first.ndim and not along:  # Old graphs join scalars into a vector.
-        return pack(xp, values, axis=0)
+    require(first.ndim, "scalars cannot be concatenated; stack them instead")
     along = normalize_axis(along, first.ndim)
     try:
         return xp.concatenate(values, along)

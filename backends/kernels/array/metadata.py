@@ -4,7 +4,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from opwright.backends.arrays import Array, Namespace, normalize_axis, require, scalar, shape_input, vector
+from opwright.backends.arrays import Array, Namespace, normalize_axis, require, scalar, vector
 from opwright.backends.registry import kernel, routing_kernel
 from opwright.opdefs.dtypes import ScalarType
 
@@ -31,9 +31,9 @@ def rank(input: Array) -> Array:
 
 def _aligned(s0: Array, s1: Array) -> list[tuple[int, int]]:
     """The two sizes on each axis of the broadcast result."""
-    first, second = shape_input(s0, "s0"), shape_input(s1, "s1")
+    first, second = vector(s0, "s0"), vector(s1, "s1")
     pairs = list(zip_longest(first[::-1], second[::-1], fillvalue=1))[::-1]
-    require(all(a == b or 1 in (a, b) for a, b in pairs), "the shapes {} and {} do not broadcast", [*first], [*second])
+    require(all(a == b or 1 in (a, b) for a, b in pairs), "the shapes {} and {} do not broadcast", first, second)
     return pairs
 
 

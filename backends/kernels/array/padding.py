@@ -79,6 +79,7 @@ def mirror_pad(xp: Namespace, input: Array, paddings: Array, *, mode: str) -> Ar
 def mirror_pad_grad(xp: Namespace, input: Array, paddings: Array, *, mode: str) -> Array:
     margins = margins_of(paddings, input.ndim)
     shape = tuple([size - sum(margin) for size, margin in zip(input.shape, margins, strict=True)])
+    require(min(shape, default=1) > 0, "paddings {} leave nothing of shape {}", paddings.tolist(), list(input.shape))
     folded = input.copy()
     for border, source in _mirrors(shape, margins, mode):
         folded[source] += folded[border]

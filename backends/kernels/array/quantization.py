@@ -9,7 +9,8 @@ from opwright.opdefs.dtypes import ScalarType
 from opwright.opdefs.errors import UnimplementedError
 
 LIMITS = {
-    "QuantizeV2": "A qint32 result saturates at the top of its range, where TensorFlow's depends on the processor.",
+    "QuantizeV2": "A qint32 result saturates at the top of its range, where TensorFlow's overflows.",
+    "Dequantize": "The highest qint32 values keep their sign in the mode SCALED, where TensorFlow's overflow.",
 }
 
 _LARGEST_FLOAT_IN_INT32 = 2147483520.0
@@ -31,7 +32,7 @@ def per_channel(input: Array, axis: int, bound: Array, name: str) -> Array:
     return bound.reshape(bound.shape + (1,) * (input.ndim - 1 - axis))
 
 
-def scale_to_reach(xp: Namespace, level: Array, bound: Array, otherwise: Array) -> Array:
+def scale_to_reach(xp: Namespace, level: float, bound: Array, otherwise: Array) -> Array:
     """The factor that takes `bound` to `level`, if they have one sign."""
     return xp.where(level * bound > 0, level / bound, otherwise)
 

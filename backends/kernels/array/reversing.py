@@ -5,7 +5,7 @@ from opwright.backends.registry import kernel
 
 
 def _flipped(tensor: Array, flags: list[bool]) -> Array:
-    return tensor[tuple([slice(None, None, -1 if flag else 1) for flag in flags])]
+    return tensor[(*[slice(None, None, -1 if flag else 1) for flag in flags], ...)]
 
 
 @kernel("Reverse", host_inputs=("dims",), aliases=True)
@@ -19,8 +19,6 @@ def reverse(xp: Namespace, tensor: Array, dims: Array) -> Array:
 
 @kernel("ReverseV2", host_inputs=("axis",), aliases=True)
 def reverse_v2(xp: Namespace, tensor: Array, axis: Array) -> Array:
-    if not tensor.ndim or not tensor.size:
-        return tensor
     given = vector(axis, "axis")
     axes = {normalize_axis(each, tensor.ndim) for each in given}
     require(len(axes) == len(given), "axis must not name an axis twice, got {}", given)

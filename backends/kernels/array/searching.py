@@ -5,14 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from opwright.backends.arrays import Array, Namespace, require, require_in_range, require_rank, vector
+from opwright.backends.arrays import Array, Namespace, require, require_in_range, require_min_rank, require_rank, vector
 from opwright.backends.registry import kernel
 
 
 @kernel("Where")
 def where(xp: Namespace, input: Array) -> Array:
-    if not input.ndim:
-        return xp.empty((int(bool(input)), 0), np.int64)
+    require_min_rank(input, 1, "input")
     return xp.stack(input.nonzero(), 1)
 
 
@@ -47,8 +46,11 @@ def unravel_index(xp: Namespace, indices: Array, dims: Array) -> Array:
     require(indices.ndim <= 1, "indices must be a scalar or a vector, got shape {}", list(indices.shape))
     require(indices.size, "indices must not be empty")
     sizes = vector(dims, "dims")
-    require(min(sizes, default=0) > 0, "dims must hold positive sizes, got {}", sizes)
+    require(min(sizes, default=1) > 0, "dims must be positive, got {}", sizes)
     count = math.prod(sizes)
     require(count <= np.iinfo(dims.dtype).max, "the product of dims {} does not fit in {}", sizes, dims.dtype)
     require_in_range(indices, count, "indices")
-    return xp.stack([indices // math.prod(sizes[axis + 1 :]) % size for axis, size in enumerate(sizes)])
+    coordinates = xp.empty((len(sizes), *indices.shape), indices.dtype)
+    for axis, size in enumerate(sizes):
+        coordinates[axis] = indices // math.prod(sizes[axis + 1 :]) % size
+    return coordinates

@@ -52,8 +52,8 @@ def concat_v2(values: list[Static], axis: Static, *, T: ScalarType) -> Static | 
     rank, along = len(shapes[0]), known_int(axis)
     if any(len(shape) != rank for shape in shapes):
         raise ValueError(f"values must have one rank, got shapes {[list(shape) for shape in shapes]}")
-    if not rank and not along:
-        return pack(values, axis=0, T=T)
+    if not rank:
+        raise ValueError("scalars cannot be concatenated; stack them instead")
     if along is None:
         return unknown_sizes(rank)
     along = axis_of(along, rank)

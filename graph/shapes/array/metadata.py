@@ -4,7 +4,7 @@ import numpy as np
 
 from opwright.graph.inference import shape_rule
 from opwright.graph.shapes.algebra import broadcast, product, with_rank
-from opwright.graph.shapes.array.items import as_shape, vector_items, with_items
+from opwright.graph.shapes.array.items import vector_items, with_items
 from opwright.graph.static import Static
 from opwright.opdefs.dtypes import ScalarType
 from opwright.opdefs.tensor_protos import Shape
@@ -32,7 +32,7 @@ def rank(input: Static) -> Static:
 
 @shape_rule("BroadcastArgs")
 def broadcast_args(s0: Static, s1: Static, *, T: ScalarType) -> Static:
-    sizes = broadcast(as_shape(vector_items(s0, "s0"), "s0"), as_shape(vector_items(s1, "s1"), "s1"))
+    sizes = broadcast(vector_items(s0, "s0"), vector_items(s1, "s1"))
     return with_items((None if sizes is None else len(sizes),), sizes, T)
 
 

@@ -9,6 +9,7 @@ from opwright.opdefs.tensor_protos import Shape
 
 @shape_rule("Where")
 def where(input: Static) -> Shape:
+    with_min_rank(input, 1, "input")
     return (None, input.rank)
 
 
