@@ -46,3 +46,8 @@ def test_a_real_transform_of_length_zero_is_empty():
 def test_minus_infinity_to_the_power_of_a_half_is_infinity():
     """As in C and TensorFlow. NumPy's `power` takes a square root, and gives NaN."""
     assert ops.pow([-np.inf, 4.0], 0.5).numpy().tolist() == [np.inf, 2]
+
+
+def test_least_squares_without_equations_gives_zeros():
+    """TensorFlow leaves the result uninitialised."""
+    assert ops.matrix_solve_ls(np.ones((0, 2)), np.ones((0, 1)), 0.0).numpy().tolist() == [[0], [0]]

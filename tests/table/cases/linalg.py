@@ -86,7 +86,6 @@ CASES = [
         for l2, fast in ((0.0, True), (0.5, True), (0.5, False))
     ),
     row("MatrixSolveLs", SINGULAR, sample((2, 1)), 0.0, fast=False),
-    row("MatrixSolveLs", sample((0, 3)), sample((0, 2)), 0.0),
     row("MatrixSolveLs", np.zeros((3, 2), np.float32), sample((3, 1)), 0.0).refuses(),
     row("MatrixSolveLs", regular(), sample((2, 4, 1)), -1.0).refuses(),
     row("MatrixSolveLs", regular(), sample((2, 3, 1)), 0.0).refuses(),
