@@ -24,6 +24,11 @@ def magnitudes(results):
     return [np.abs(array) for array in results]
 
 
+def lower_triangles(results):
+    """Where Cholesky fails, TensorFlow leaves the upper one uninitialised."""
+    return [np.tril(array) for array in results]
+
+
 def values_only(results):
     """The other outputs are uninitialised in TensorFlow."""
     return results[:1]
@@ -55,7 +60,7 @@ CASES = [
     *(row(op, matrices) for op in (*SQUARE_OPS, "Qr", "Svd") for matrices in EMPTY),
     *(row(op, matrix).refuses() for op in SQUARE_OPS for matrix in NOT_SQUARE),
     *(row("Cholesky", positive_definite(dtype)) for dtype in DTYPES),
-    row("Cholesky", np.float32([[[2, 1], [1, 3]], [[1, 2], [2, 1]]])),
+    row("Cholesky", np.float32([[[2, 1], [1, 3]], [[1, 2], [2, 1]]])).up_to(lower_triangles),
     *(row(op, regular(d)) for op in ("MatrixDeterminant", "LogMatrixDeterminant", "Lu") for d in DTYPES),
     *(row(op, m) for op in ("MatrixDeterminant", "LogMatrixDeterminant") for m in (SINGULAR, WITH_NAN)),
     row("Lu", sample((9, 9), np.float64), output_idx_type=np.int64),
