@@ -112,7 +112,7 @@ def _depthwise(xp: Namespace, x: Array, weights: Array, windows: Windows) -> Arr
     merged = largest_divisor(shape[-2], 2 * _LONG_RUN // channels) if windows.strides[-1] == 1 else 1
     if merged > 1:  # Neighbouring pixels lie side by side, so they can pass for more channels.
         view = view[(*[slice(None)] * width_axis, slice(None, None, merged))]
-        view = np.lib.stride_tricks.as_strided(view, (*view.shape[:-1], merged * channels))
+        view = np.lib.stride_tricks.as_strided(view, (*view.shape[:-1], merged * channels), view.strides)
         weights = repeated(weights, merged)
     axes = list(range(view.ndim))
     y = np.einsum(view, axes, weights, axes[width_axis + 1 :], [*axes[: width_axis + 1], axes[-1]])
@@ -126,12 +126,13 @@ def input_gradient(xp: Namespace, gradient: Array, filters: Array, windows: Wind
     *window, depth, _ = filters.shape
     rank = len(window)
     by_group = filters.reshape(*window, depth, channels // depth, -1)
-    transposed = xp.ascontiguousarray(by_group.swapaxes(-1, -3)).reshape(*window, -1, channels)
+    transposed = by_group.swapaxes(-1, -3).reshape(*window, -1, channels)
     ones = (1,) * rank
     reaches = [(length - 1) * dilation for length, dilation in zip(window, windows.dilations, strict=True)]
     pads = tuple([(reach - pad[0], reach - pad[1]) for reach, pad in zip(reaches, windows.pads, strict=True)])
     if windows.strides == ones and min(map(min, pads)) >= 0:
-        flipped = xp.ascontiguousarray(transposed[(slice(None, None, -1),) * rank])
+        flipped = transposed[(slice(None, None, -1),) * rank]
+        flipped = xp.ascontiguousarray(flipped) if max(window) > 1 else flipped
         return convolve(xp, gradient, flipped, slide(windows.output, windows.window, ones, windows.dilations, pads))
     result = xp.zeros(shape, gradient.dtype)
     pointwise = slide(windows.output, ones, ones, ones, "VALID")

@@ -72,7 +72,6 @@ def per_axis(values: Ints, rank: int, data_format: str, name: str) -> Ints:
     return in_channels_last_order(values, data_format)
 
 
-@functools.lru_cache(maxsize=1024)
 def spatial(values: Ints, rank: int, data_format: str, name: str, error: type[OpError] = InvalidArgumentError) -> Ints:
     """The spatial entries of such an attr. TensorFlow's ops differ in the `error` that they give for the others."""
     batch, *entries, channels = per_axis(values, rank, data_format, name)
@@ -93,21 +92,41 @@ def padding_of(padding: str, explicit_paddings: Ints, rank: int, data_format: st
     return tuple(pads)
 
 
+def centre_volume(x: Array, windows: Windows, padding: Padding) -> tuple[Array, Windows]:
+    """Where SAME leaves cells over, TensorFlow's 3-D kernels skip half of them first. Their gradients do not."""
+    if x.ndim != 5 or padding != "SAME":
+        return x, windows
+    skips = [
+        max(size - (count - 1) * stride - (length - 1) * dilation - 1, 0) // 2
+        for size, length, stride, dilation, _, count in zip(*windows, strict=True)
+    ]
+    x = x[:, skips[0] :, skips[1] :, skips[2] :]
+    return x, windows._replace(sizes=x.shape[1:-1])
+
+
+@functools.lru_cache(maxsize=1024)
+def _frame(sizes: Ints, pads: Pads) -> tuple[Ints, Region, list[Region]]:
+    """The padded sizes, the region of the original cells, and those of the padding."""
+    inside: Region = (slice(None),)
+    borders = []
+    for size, (before, after) in zip(sizes, pads, strict=True):
+        if before:
+            borders.append((*inside, slice(before)))
+        if after:
+            borders.append((*inside, slice(before + size, None)))
+        inside += (slice(before, before + size),)
+    return tuple([size + sum(pad) for size, pad in zip(sizes, pads, strict=True)]), inside, borders
+
+
 def padded(xp: Namespace, x: Array, pads: Pads, fill: object = 0) -> Array:
     """A contiguous array, which is `x` itself if that needs no change."""
-    if not any(map(any, pads)):
+    sizes, inside, borders = _frame(x.shape[1:-1], pads)
+    if not borders:
         return xp.ascontiguousarray(x)
-    shape = [len(x), *[size + sum(pad) for size, pad in zip(x.shape[1:-1], pads, strict=True)], x.shape[-1]]
-    result = inside = xp.empty(shape, x.dtype)
-    leading: Region = (slice(None),)
-    for size, (before, after) in zip(x.shape[1:-1], pads, strict=True):
-        if before:
-            inside[(*leading, slice(before))] = fill
-        if after:
-            inside[(*leading, slice(before + size, None))] = fill
-        inside = inside[(*leading, slice(before, before + size))]
-        leading += (slice(None),)
-    inside[...] = x
+    result = xp.empty((len(x), *sizes, x.shape[-1]), x.dtype)
+    for border in borders:
+        result[border] = fill
+    result[inside] = x
     return result
 
 
@@ -160,6 +179,9 @@ def _taps_along(
 
 def tiles(shape: Ints, limit: int) -> Iterator[Region]:
     """Regions of similar size, each contiguous and of at most `limit` cells, that cover an array of `shape`."""
+    if math.prod(shape) <= limit:
+        yield ()
+        return
     axis = next(axis for axis in range(len(shape)) if math.prod(shape[axis + 1 :]) <= limit)
     count = -(-shape[axis] // (limit // math.prod(shape[axis + 1 :])))
     step = -(-shape[axis] // count)

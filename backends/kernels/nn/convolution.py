@@ -9,6 +9,7 @@ from opwright.backends.algorithms.windows import (
     Ints,
     Padding,
     Windows,
+    centre_volume,
     in_channels_last_order,
     in_format_order,
     padding_of,
@@ -97,9 +98,8 @@ def as_grouped(filters: Array) -> Array:
 
 def _forward(xp: Namespace, x: Array, filters: Array, settings: Settings, is_depthwise: bool = False) -> Array:
     windows = windows_of(x.shape, filters.shape, settings, is_depthwise)
-    y = convolve(
-        xp, to_channels_last(x, settings.data_format), as_grouped(filters) if is_depthwise else filters, windows
-    )
+    x, windows = centre_volume(to_channels_last(x, settings.data_format), windows, settings.padding)
+    y = convolve(xp, x, as_grouped(filters) if is_depthwise else filters, windows)
     return to_format(y, settings.data_format)
 
 

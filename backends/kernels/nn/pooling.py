@@ -7,6 +7,7 @@ from opwright.backends.algorithms.pooling import lowest_finite, pooled_shape, wi
 from opwright.backends.algorithms.windows import (
     Ints,
     Windows,
+    centre_volume,
     in_channels_last_order,
     padding_of,
     per_axis,
@@ -51,7 +52,8 @@ def windows_of(
 @kernel("AvgPool", "AvgPool3D", widen=True)
 def avg_pool(xp: Namespace, x: Array, *, ksize: Ints, strides: Ints, padding: str, data_format: str) -> Array:
     windows = windows_of(x.shape, ksize, strides, padding, data_format)
-    return to_format(window_means(xp, to_channels_last(x, data_format), windows), data_format)
+    x, windows = centre_volume(to_channels_last(x, data_format), windows, padding)
+    return to_format(window_means(xp, x, windows), data_format)
 
 
 def _max_over_channels(xp: Namespace, x: Array, ksize: Ints, strides: Ints, data_format: str) -> Array:
@@ -93,7 +95,8 @@ def max_pool_v2(xp: Namespace, x: Array, ksize: Array, strides: Array, *, paddin
 @kernel("MaxPool3D", widen=True)
 def max_pool_3d(xp: Namespace, x: Array, *, ksize: Ints, strides: Ints, padding: str, data_format: str) -> Array:
     windows = windows_of(x.shape, ksize, strides, padding, data_format)
-    return to_format(window_maxima(xp, to_channels_last(x, data_format), windows), data_format)
+    x, windows = centre_volume(to_channels_last(x, data_format), windows, padding)
+    return to_format(window_maxima(xp, x, windows), data_format)
 
 
 @kernel("MaxPoolWithArgmax")

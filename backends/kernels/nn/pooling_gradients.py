@@ -40,6 +40,9 @@ def avg_pool_grad(
 ) -> Array:
     shape = shape_input(sizes, "orig_input_shape")
     windows = windows_of(shape, ksize, strides, padding, data_format)
+    # Along an axis that is shorter than the window, TensorFlow spreads every share to the end.
+    axes = zip(windows.window, windows.sizes, windows.pads, strict=True)
+    windows = windows._replace(window=tuple([length + pad[0] * (length > size) for length, size, pad in axes]))
     shares = _pooled(gradient, "grad", shape, windows, data_format) / cell_counts(xp, windows, gradient.dtype)
     result = xp.zeros(in_channels_last_order(shape, data_format), gradient.dtype)
     if windows.window == windows.sizes and padding == "VALID":

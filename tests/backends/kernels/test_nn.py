@@ -25,4 +25,4 @@ def test_the_vectorised_layout_is_unimplemented():
 def test_nan_ranks_last(length):
     x = np.full(length, np.nan, np.float32)
     x[[1, 3]] = -np.inf, 5
-    assert ops.top_kv2(x, 3).indices.numpy().tolist() == [3, 1, 0]
+    assert ops.top_k_v2(x, 3).indices.numpy().tolist() == [3, 1, 0]

@@ -20,6 +20,8 @@ CONVOLUTIONS = [
     Convolution(sizes=(4, 14), depth=1),
     Convolution(groups=2, strides=(1, 2)),
     Convolution(groups=4, depth=1, outputs=1, sizes=(8, 8), window=(7, 7)),
+    Convolution(groups=2, depth=1, outputs=1, batch=1, sizes=(1, 2), window=(1, 2)),
+    Convolution(sizes=(6, 3, 12), window=(1, 1, 2), strides=(3, 1, 6)),
     Convolution(batch=0),
     Convolution(**VOLUME, strides=(2, 1, 2), dilations=(1, 1, 2), groups=2, channels_first=True),
     Convolution(**DEPTHWISE, outputs=1, strides=(2, 2)),

@@ -15,6 +15,7 @@ FORMS = [
     Pooling(padding="VALID"),
     Pooling(sizes=(9, 10), window=(9, 10), padding="VALID"),
     Pooling(sizes=(3, 12), window=(7, 9), strides=(1, 2)),
+    Pooling(sizes=(4, 2), window=(5, 1), strides=(1, 1)),
     Pooling(window=(1, 1), strides=(1, 1)),
 ]
 SPREAD = {"strides": [1, 2, 1, 1], "rates": [1, 1, 2, 1]}
@@ -46,6 +47,7 @@ CASES = [
     *(form.row(op) for op in ("MaxPool", "MaxPoolGrad", "MaxPoolWithArgmax", *AVG_OPS) for form in FORMS),
     *(Pooling(batch=0).row(op) for op in ("MaxPool", "MaxPoolGrad", *AVG_OPS)),
     Pooling(batch=0).row("MaxPoolWithArgmax").refuses(),
+    *(Pooling(sizes=(6, 3, 12), window=(1, 1, 2), strides=(3, 1, 6)).row(op) for op in VOLUME_OPS),
     *(Pooling(channels_first=True).row(op) for op in MAX_OPS[:-1] + AVG_OPS),
     *(Pooling(**VOLUME, dtype=dtype).row(op) for op in VOLUME_OPS for dtype in (np.float32, bfloat16)),
     *(Pooling(**VOLUME, padding="VALID", channels_first=True).row(op) for op in VOLUME_OPS),
