@@ -35,7 +35,7 @@ def _sip_rounds(count: int, a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any, A
     for _ in range(count):
         a, c = a + b & _MASK64, c + d & _MASK64
         b, d = (b << 13 & _MASK64 | b >> 51) ^ a, (d << 16 & _MASK64 | d >> 48) ^ c
-        a, c = (a << 32 | a >> 32) + d & _MASK64, c + b & _MASK64
+        a, c = (a << 32 & _MASK64 | a >> 32) + d & _MASK64, c + b & _MASK64
         b, d = (b << 17 & _MASK64 | b >> 47) ^ c, (d << 21 & _MASK64 | d >> 43) ^ a
         c = c << 32 & _MASK64 | c >> 32
     return a, b, c, d
@@ -65,7 +65,7 @@ def murmur_hash(strings: Sequence[bytes]) -> NDArray[np.uint64]:
         state = 0xDECAFCAFFE ^ size * factor & _MASK64
         for word in words:
             mixed = word * factor & _MASK64
-            state = (state ^ (mixed ^ mixed >> 47) * factor) * factor & _MASK64
+            state = (state ^ (mixed ^ mixed >> 47) * factor & _MASK64) * factor & _MASK64
         has_rest = (size % 8 + 7) // 8
         state = (state ^ rest) * factor**has_rest & _MASK64
         state = (state ^ state >> 47) * factor & _MASK64
