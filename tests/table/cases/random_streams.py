@@ -1,9 +1,11 @@
+import itertools
+
 import numpy as np
 
 from opwright import ops
 from tests.table.rows import FLOATS, Runs, row, sample, scenario, strings
 
-SEEDS = {"seed": 87654321, "seed2": -7}
+_SEEDS = itertools.count(87654321)
 KEY, COUNTER = np.uint64([2**63 + 5]), np.uint64([2**64 - 3, 2**32 - 1])
 STATEFUL = ("RandomUniform", "RandomStandardNormal", "TruncatedNormal")
 STATELESS = ("StatelessRandomUniform", "StatelessRandomNormal", "StatelessTruncatedNormal")
@@ -11,36 +13,41 @@ WHOLE_RANGES = [(dtype(np.iinfo(dtype).min), dtype(np.iinfo(dtype).max)) for dty
 RANGES = [*WHOLE_RANGES, (np.int32(-3), np.int32(4)), (np.int64(5), np.int64(2**40))]
 
 
+def seeds():
+    """New ones for each row, since equal eager calls share one stream."""
+    return {"seed": next(_SEEDS), "seed2": -7}
+
+
 @scenario
 def later_runs_continue_the_stream(feed):
     draws = [
-        ops.random_uniform(feed([3]), dtype=np.float32, **SEEDS),
-        ops.random_standard_normal(feed([5]), dtype=np.float64, **SEEDS),
+        ops.random_uniform(feed([3]), dtype=np.float32, seed=3, seed2=-7),
+        ops.random_standard_normal(feed([5]), dtype=np.float64, seed=3, seed2=-7),
         ops.truncated_normal(feed([2, 3]), dtype=np.float32, seed=0, seed2=1),
-        ops.random_uniform_int(feed([7]), feed(0), feed(1000), **SEEDS),
-        ops.multinomial(feed(sample((2, 9))), feed(5), **SEEDS),
-        *(ops.random_shuffle(feed(np.arange(size)), **SEEDS) for size in (8, 9, 10)),
+        ops.random_uniform_int(feed([7]), feed(0), feed(1000), seed=3, seed2=-7),
+        ops.multinomial(feed(sample((2, 9))), feed(5), seed=3, seed2=-7),
+        *(ops.random_shuffle(feed(np.arange(size)), seed=3, seed2=-7) for size in (8, 9, 10)),
     ]
     return Runs(draws, draws, draws)
 
 
 CASES = [
     later_runs_continue_the_stream,
-    *(row(op, [3, 111], dtype=dtype, **SEEDS) for op in STATEFUL for dtype in FLOATS),
-    *(row(op, np.int64(shape), dtype=np.float32, seed=1) for op in STATEFUL for shape in ([], [0, 2])),
-    row("RandomUniform", [40_001], dtype=np.float32, **SEEDS),
-    row("TruncatedNormal", [40_001], dtype=np.float32, **SEEDS),
+    *(row(op, [3, 111], dtype=dtype, **seeds()) for op in STATEFUL for dtype in FLOATS),
+    *(row(op, np.int64(shape), dtype=np.float32, **seeds()) for op in STATEFUL for shape in ([], [0, 2])),
+    row("RandomUniform", [40_001], dtype=np.float32, **seeds()),
+    row("TruncatedNormal", [40_001], dtype=np.float32, **seeds()),
     row("RandomUniform", [-1], dtype=np.float32).refuses(),
     row("RandomUniform", [[1]], dtype=np.float32).refuses(),
-    *(row("RandomUniformInt", [51], *bounds, **SEEDS) for bounds in RANGES),
+    *(row("RandomUniformInt", [51], *bounds, **seeds()) for bounds in RANGES),
     row("RandomUniformInt", [0], 3, 3),
     row("RandomUniformInt", [2], 3, 3).refuses(),
     row("RandomUniformInt", [2], [1], 3).refuses(),
-    *(row("RandomShuffle", sample(shape), **SEEDS) for shape in [(), 1, 100, (7, 2), (3, 0), (1, 4)]),
-    row("RandomShuffle", strings(["a", "b\0", "", "d"]), **SEEDS),
-    *(row("Multinomial", sample((3, 5), dtype), 7, **SEEDS) for dtype in FLOATS),
-    row("Multinomial", [[0, -np.inf, 1, np.nan], [np.inf, 1e30, 1e30, 0]], 9, output_dtype=np.int32, **SEEDS),
-    row("Multinomial", [[-np.inf, -np.inf]], 2, **SEEDS),
+    *(row("RandomShuffle", sample(shape), **seeds()) for shape in [(), 1, 100, (7, 2), (3, 0), (1, 4)]),
+    row("RandomShuffle", strings(["a", "b\0", "", "d"]), **seeds()),
+    *(row("Multinomial", sample((3, 5), dtype), 7, **seeds()) for dtype in FLOATS),
+    row("Multinomial", [[0, -np.inf, 1, np.nan], [np.inf, 1e30, 1e30, 0]], 9, output_dtype=np.int32, **seeds()),
+    row("Multinomial", [[-np.inf, -np.inf]], 2, **seeds()),
     row("Multinomial", sample((0, 3)), 2),
     row("Multinomial", sample((2, 3)), 0),
     row("Multinomial", sample((2, 0)), 1).refuses(),
