@@ -149,6 +149,7 @@ def conv_2d(
 def conv_3d(
     xp: Namespace, x: Array, filters: Array, *, strides: Ints, dilations: Ints, padding: str, data_format: str
 ) -> Array:
+    require(filters.size, "filter must not be empty, got shape {}", list(filters.shape))
     return _forward(xp, x, filters, settings_of(strides, dilations, padding, (), data_format))
 
 

@@ -23,6 +23,7 @@ from opwright.opdefs.errors import UnimplementedError
 
 LIMITS = {
     **dict.fromkeys(("MaxPool", "MaxPoolV2"), "The layout NCHW_VECT_C is not supported."),
+    "MaxPoolWithArgmax": "A window over channels is not supported.",
     "MaxPool3D": "NaN never beats a number, whereas in TensorFlow that depends on its place in the window.",
 }
 
@@ -35,10 +36,10 @@ def windows_of(
         raise UnimplementedError("data_format must be NHWC or NCHW, got NCHW_VECT_C")
     rank = len(data_format)
     window = spatial(ksize, rank, data_format, "ksize", UnimplementedError)
-    # TensorFlow disregards a stride over channels.
-    batch_stride, *steps, _ = per_axis(strides, rank, data_format, "strides")
-    if batch_stride != 1:
-        raise UnimplementedError(f"strides must be 1 for the batch, got {list(strides)}")
+    batch_stride, *steps, channel_stride = per_axis(strides, rank, data_format, "strides")
+    # In two dimensions, TensorFlow disregards a stride over channels.
+    if batch_stride != 1 or (channel_stride != 1 and rank == 5):
+        raise UnimplementedError(f"strides must be 1 for the batch and the channels, got {list(strides)}")
     require(len(shape) == rank, "the input must have rank {}, got shape {}", rank, list(shape))
     sizes = in_channels_last_order(shape, data_format)[1:-1]
     windows = slide(

@@ -8,6 +8,7 @@ from opwright.backends.algorithms.windows import (
     Windows,
     in_channels_last_order,
     in_format_order,
+    spatial,
     taps,
     to_channels_last,
     to_format,
@@ -23,6 +24,7 @@ from opwright.backends.arrays import (
 )
 from opwright.backends.kernels.nn.pooling import windows_of
 from opwright.backends.registry import kernel
+from opwright.opdefs.errors import UnimplementedError
 
 _TIE_DISTANCE = 1e-5
 
@@ -67,6 +69,7 @@ def max_pool_grad(
     explicit_paddings: Ints = (),
 ) -> Array:
     windows = windows_of(x.shape, ksize, strides, padding, data_format, explicit_paddings)
+    spatial(strides, 4, data_format, "strides", UnimplementedError)
     _pooled(y, "orig_output", x.shape, windows, data_format)
     gradient = _pooled(gradient, "grad", x.shape, windows, data_format)
     x = to_channels_last(x, data_format)
@@ -110,6 +113,7 @@ def max_pool_grad_grad(
 ) -> Array:
     windows = windows_of(x.shape, ksize, strides, padding, data_format)
     y = _pooled(y, "orig_output", x.shape, windows, data_format)
+    spatial(strides, 4, data_format, "strides", UnimplementedError)
     require_same_shape(x, gradient, "orig_input and grad")
     gradient = to_channels_last(gradient, data_format)
     result = xp.zeros(y.shape, x.dtype)

@@ -58,6 +58,7 @@ CASES = [
         row("Conv2D", IMAGES, FILTER, strides=ONES, padding="EXPLICIT", explicit_paddings=pads).refuses()
         for pads in ([0] * 4, [1] + [0] * 7, [0, 0, -1, 0, 0, 0, 0, 0])
     ),
+    Convolution(**VOLUME, outputs=0).rows()[0].refuses(),
     row("Conv3D", IMAGES[None], FILTER[None], strides=[2, 1, 1, 1, 1], padding="SAME").refuses(),
     row("DepthwiseConv2dNative", IMAGES, FILTER, **VALID),
     row("DepthwiseConv2dNative", IMAGES, sample((2, 2, 4, 0)), **VALID),

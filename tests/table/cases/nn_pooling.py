@@ -79,6 +79,11 @@ CASES = [
             (ONES, ONES, IMAGES[0]),
         )
     ),
+    *(
+        row(op, IMAGES, IMAGES, IMAGES, ksize=ONES, strides=[1, 1, 1, 2], padding="SAME").refuses()
+        for op in ("MaxPoolGrad", "MaxPoolGradGrad")
+    ),
+    max_pool([1] * 5, [1, 1, 1, 1, 2], IMAGES[None], "MaxPool3D").refuses(),
     row("MaxPoolV2", IMAGES, [1, 2], ONES, padding="SAME").refuses(),
     row("MaxPoolGrad", IMAGES, IMAGES, IMAGES, **IN_PAIRS).refuses(),
     row("MaxPoolGradGrad", IMAGES, IMAGES[:, :, :3], IMAGES[:, :, :3], **IN_PAIRS).refuses(),
