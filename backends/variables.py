@@ -12,8 +12,12 @@ from opwright.backends.arrays import Array, Namespace, place
 from opwright.backends.handles import ResourceState, unwrap
 from opwright.opdefs import dtypes
 from opwright.opdefs.dtypes import ScalarType
-from opwright.opdefs.errors import FailedPreconditionError, InvalidArgumentError, UnimplementedError
+from opwright.opdefs.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError, UnimplementedError
 from opwright.opdefs.tensor_protos import Shape
+
+
+class UninitializedError(FailedPreconditionError, NotFoundError):
+    """TensorFlow reports a resource variable without a value as not found, to every op but a read."""
 
 
 class Variable(ResourceState):
@@ -21,10 +25,11 @@ class Variable(ResourceState):
 
     kind = "Variable"
 
-    def __init__(self, name: str, dtype: ScalarType, shape: Shape) -> None:
+    def __init__(self, name: str, dtype: ScalarType, shape: Shape, *, is_reference: bool = False) -> None:
         self.name = name
         self.dtype = dtype
         self.shape = shape  # As declared. The value may have another.
+        self._is_reference = is_reference
         self.lock = threading.RLock()  # Hold it across a read and the assignment that follows from it.
         self._value: Array | None = None
         self._is_shared = True
@@ -39,13 +44,15 @@ class Variable(ResourceState):
     def peek(self, xp: Namespace | None = None) -> Array:
         """The current value, on the device of `xp` if given. Hold the lock, and keep no view of the result."""
         if self._value is None:
-            raise FailedPreconditionError(f"the variable {self.name!r} has no value; run its initializer first")
+            raise (FailedPreconditionError if self._is_reference else UninitializedError)(self._why_unusable())
         return self._value if xp is None else place(xp, self._value)
 
     def read(self, xp: Namespace | None = None) -> Array:
         with self.lock:
+            if self._value is None:
+                raise FailedPreconditionError(self._why_unusable())
             self._is_shared = True
-            return self.peek(xp)
+            return self._value if xp is None else place(xp, self._value)
 
     def assign(self, value: Array | None) -> None:
         """Store `value`, which must be an array, without a copy. None takes the value away."""
@@ -81,6 +88,9 @@ class Variable(ResourceState):
             raise InvalidArgumentError(
                 f"{name} must have the shape of the variable {self.name!r}, {list(shape)}, got {list(array.shape)}"
             )
+
+    def _why_unusable(self) -> str:
+        return f"the variable {self.name!r} has no value; run its initializer first"
 
     def _has_outlived_its_snapshots(self) -> bool:
         """Every NumPy view and export refers to the array that owns the memory, so its references tell."""

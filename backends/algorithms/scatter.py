@@ -153,5 +153,10 @@ def locate_nd(
 
 def scatter(xp: Namespace, target: Array, depth: int, rows: Array, updates: Array, combiner: str) -> Array:
     """`scatter_rows` into the slices at the first `depth` axes of `target`, which it returns."""
+    if combiner in ("minimum", "maximum") and not is_integer(updates):
+        # Unlike the segment ops, these pass over an update that is NaN.
+        updates = xp.where(
+            updates == updates, updates, updates.dtype.type(np.inf if combiner == "minimum" else -np.inf)
+        )
     scatter_rows(xp, as_rows(target, depth), rows, updates, combiner)
     return target

@@ -28,7 +28,8 @@ def _as_splits(partitions: list[Array], kinds: tuple[str, ...]) -> list[Array]:
     count = None
     if kinds[0] == "FIRST_DIM_SIZE":
         count, kinds, partitions = scalar(partitions[0], "the size of the first axis"), kinds[1:], partitions[1:]
-        require(kinds and count >= 0, "FIRST_DIM_SIZE must not be negative, and a partition must follow it")
+        require(count >= 0, "the size of the first axis must not be negative, got {}", count)
+        require(kinds[:1] == ("VALUE_ROWIDS",), "FIRST_DIM_SIZE must be followed by VALUE_ROWIDS")
     nested = []
     for kind, partition in zip(kinds, partitions, strict=True):
         if kind == "VALUE_ROWIDS" and count is not None:

@@ -8,7 +8,13 @@ from opwright.backends.variables import variable_of
 from opwright.opdefs import dtypes
 from opwright.opdefs.dtypes import ScalarType
 
-LIMITS = {"ResourceGather": "With `batch_dims`, an index that TensorFlow lets reach into another batch is refused."}
+LIMITS = {
+    "ResourceGather": "With `batch_dims`, an index that TensorFlow lets reach into another batch is refused.",
+    **{
+        f"ResourceScatter{name}": "Updates of the wrong width, which TensorFlow reads past, are refused."
+        for name in COMBINERS
+    },
+}
 
 
 @kernel("ResourceGather", ignores=("validate_indices",))

@@ -11,6 +11,7 @@ from opwright.opdefs.errors import NotFoundError
 from opwright.opdefs.tensor_protos import Shape
 
 LIMITS = {
+    "AssignVariableOp": "A fed value may change a variable's shape, as in TensorFlow; static shapes stay as declared.",
     "DestroyResourceOp": "Only a variable loses its value; other resources last as long as their handles.",
 }
 
@@ -62,7 +63,7 @@ def variable_shape(xp: Namespace, resource: Array) -> Array:
 @kernel("DisableCopyOnRead")
 def disable_copy_on_read(xp: Namespace, resource: Array) -> None:
     """Reads never copy here, so only the check is left."""
-    unwrap(resource, Variable).peek()
+    unwrap(resource, Variable).read()
 
 
 @host_kernel("DestroyResourceOp")

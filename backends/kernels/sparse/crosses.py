@@ -26,7 +26,7 @@ def _as_sparse(values: Array, splits: Array) -> tuple[Array, Array, Array]:
     return np.stack(rows_and_columns(np, splits), 1), values, [len(splits) - 1, np.diff(splits).max(initial=0)]
 
 
-@host_kernel("SparseCross", ignores=("internal_type",))
+@host_kernel("SparseCross")
 def sparse_cross(
     indices: list[Array],
     values: list[Array],
@@ -37,9 +37,12 @@ def sparse_cross(
     num_buckets: int,
     hash_key: int,
     out_type: ScalarType,
+    internal_type: ScalarType,
 ) -> tuple[Array, Array, Array]:
     is_hashed = out_type is not dtypes.String
     require(hashed_output == is_hashed, "out_type must be int64 for a hashed output, and otherwise string")
+    has_integers = any(array.dtype != object for array in (*values, *dense_inputs))
+    require(not (has_integers and internal_type is dtypes.String), "internal_type must be int64 for integer inputs")
     columns = _columns(indices, values, shapes, dense_inputs)
     return _as_sparse(*crosses.crossed_values(columns, is_hashed, num_buckets, hash_key))
 

@@ -9,12 +9,15 @@ from opwright.opdefs.dtypes import ScalarType
 from opwright.opdefs.errors import OutOfRangeError
 from opwright.opdefs.tensor_protos import Shape
 
+LIMITS = {"Assign": "Without `validate_shape` it may change a variable's shape; static shapes stay as declared."}
+
 
 @kernel("VariableV2", aliases=True)
 def variable_v2(
     xp: Namespace, *, ctx: Context, shape: Shape, dtype: ScalarType, container: str, shared_name: str
 ) -> Variable:
-    return ctx.resource(lambda: Variable(ctx.node_name, dtype, shape), container, shared_name)
+    require(shape is None or None not in shape, "shape must be known in full or not at all, got {}", shape)
+    return ctx.resource(lambda: Variable(ctx.node_name, dtype, shape, is_reference=True), container, shared_name)
 
 
 @kernel("Variable", aliases=True)
@@ -31,9 +34,10 @@ def assign(xp: Namespace, ref: Array, value: Array, *, validate_shape: bool) -> 
     with variable.lock:
         if validate_shape and variable.is_initialized:
             variable.require_shape_of(value, "value")
-        elif validate_shape and variable.shape is not None and None not in variable.shape:
+        elif validate_shape:
+            declared = variable.shape or ()  # As in TensorFlow, a variable of unknown shape starts as a scalar.
             message = "value must have the declared shape of the variable {!r}, {}, got {}"
-            require(value.shape == variable.shape, message, variable.name, list(variable.shape), list(value.shape))
+            require(value.shape == declared, message, variable.name, list(declared), list(value.shape))
         variable.assign(value)
     return ref
 

@@ -3,6 +3,12 @@
 from opwright.backends.algorithms.variable_scatter import COMBINERS, nd_kernel, slices_kernel
 from opwright.backends.registry import kernel
 
+LIMITS = {
+    f"{prefix}ScatterNd{name}": "Every item of a vector of indices is applied; TensorFlow applies only the first."
+    for prefix in ("", "Resource")
+    for name in ("Update", "Add", "Sub", "Min", "Max")
+}
+
 for _name, _combiner in COMBINERS.items():
     kernel(f"Scatter{_name}", aliases=True)(slices_kernel(_combiner))
     if _name not in ("Mul", "Div"):

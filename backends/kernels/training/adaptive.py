@@ -143,10 +143,11 @@ def sparse_ftrl_v2(
     multiply_linear_by_lr: bool,
 ) -> Array:
     lr, l1, l2, l2_shrinkage, lr_power = scalars(xp, lr=lr, l1=l1, l2=l2, l2_shrinkage=l2_shrinkage, lr_power=lr_power)
-    require(lr >= 0 if multiply_linear_by_lr else lr > 0, "lr must be positive, got {}", lr)
-    message = "l1, l2 and l2_shrinkage must not be negative, got {}, {} and {}"
-    require((l1 >= 0) & (l2 >= 0) & (l2_shrinkage >= 0), message, l1, l2, l2_shrinkage)
-    require(lr_power <= 0, "lr_power must not be positive, got {}", lr_power)
+    if indices is not None:  # TensorFlow checks only in the sparse ops.
+        require(lr >= 0 if multiply_linear_by_lr else lr > 0, "lr must be positive, got {}", lr)
+        message = "l1, l2 and l2_shrinkage must not be negative, got {}, {} and {}"
+        require((l1 >= 0) & (l2 >= 0) & (l2_shrinkage >= 0), message, l1, l2, l2_shrinkage)
+        require(lr_power <= 0, "lr_power must not be positive, got {}", lr_power)
     one = grad.dtype.type(1)
     scale, divisor = (lr, one) if multiply_linear_by_lr else (one, lr)
 
