@@ -2,6 +2,7 @@ import numpy as np
 
 import opwright as ow
 from opwright import ops
+from opwright.graph.apply import apply
 from tests.table.rows import FLOATS, bfloat16, row, sample, scenario, strings
 
 
@@ -17,7 +18,7 @@ def unfed_placeholder(feed):
 
 @scenario
 def unfed_placeholder_v2(feed):
-    return ops.placeholder_v2(dtype=np.float32, shape=[2])
+    return apply("PlaceholderV2", (), {"dtype": np.float32, "shape": [2]})
 
 
 @scenario
