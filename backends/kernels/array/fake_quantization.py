@@ -29,10 +29,14 @@ def _nudged(xp: Namespace, low: Array, high: Array, num_bits: int, narrow_range:
     return (first - zero_level) * step, (last - zero_level) * step, step, (last - first) / (high - low)
 
 
-def _fake_quantized(xp: Namespace, inputs: Array, min: Array, max: Array, num_bits: int, narrow_range: bool) -> Array:
+def _fake_quantized(
+    xp: Namespace, inputs: Array, min: Array, max: Array, num_bits: int, narrow_range: bool, *, divides: bool = False
+) -> Array:
+    """TensorFlow divides by the step in one op and multiplies by its inverse in the others, and ties show it."""
     low, high, step, inverse_step = _nudged(xp, min, max, num_bits, narrow_range)
     zero_level = xp.floor(-low * inverse_step + 0.5)
-    result = xp.floor((xp.maximum(xp.minimum(inputs, high), low) - low) * inverse_step - zero_level + 0.5) * step
+    shifted = xp.maximum(xp.minimum(inputs, high), low) - low
+    result = xp.floor((shifted / step if divides else shifted * inverse_step) - zero_level + 0.5) * step
     return xp.where((min == 0) & (max == 0), np.float32(0), result)
 
 
@@ -69,7 +73,7 @@ def with_args(xp: Namespace, inputs: Array, *, min: float, max: float, num_bits:
 
 @kernel("FakeQuantWithMinMaxVars")
 def with_vars(xp: Namespace, inputs: Array, min: Array, max: Array, *, num_bits: int, narrow_range: bool) -> Array:
-    return _fake_quantized(xp, inputs, *_scalar_range(min, max), num_bits, narrow_range)
+    return _fake_quantized(xp, inputs, *_scalar_range(min, max), num_bits, narrow_range, divides=True)
 
 
 @kernel("FakeQuantWithMinMaxVarsPerChannel")

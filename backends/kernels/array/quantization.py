@@ -74,6 +74,7 @@ def quantize(
         first, last, largest = float(lowest + narrow_range), float(highest), np.finfo(np.float32).max
         scale = xp.minimum(scale_to_reach(xp, first, low, largest), scale_to_reach(xp, last, high, largest))
         low, high = first / scale, last / scale
+        low = low * (abs(low) >= np.finfo(np.float32).tiny)  # TensorFlow flushes subnormal numbers to zero.
         scaled = xp.maximum(xp.minimum(input, high), low) * scale
         levels = xp.rint(scaled) if round_mode == "HALF_TO_EVEN" else round_half_away(xp, scaled)
     else:
