@@ -16,8 +16,8 @@ _ATOMIC_INTEGERS = ("int32", "int64", "uint32", "uint64")
 # What CuPy's `at` does as NumPy's does. Its float minimum and maximum drop NaN.
 _ATOMICS = {"add": (*_ATOMIC_INTEGERS, "float32", "float64"), "minimum": _ATOMIC_INTEGERS, "maximum": _ATOMIC_INTEGERS}
 _BLOCK = 1 << 15  # Elements whose positions fit in the cache.
-_WIDE_ROW = 64  # From here, moving whole rows repays a sort.
-_SMALLEST_ROUND = 1 << 12  # In elements. Below it, a round costs more in Python than it saves.
+_WIDE_ROW = 32  # From here, moving whole rows repays a sort.
+_SMALLEST_BULK = 1 << 11  # In elements. Below it, a bulk step costs more in Python than it saves.
 
 
 def as_rows(array: Array, leading: int = 1) -> Array:
@@ -43,37 +43,53 @@ def _ufunc(xp: Namespace, combiner: str, target: Array) -> Any:
     return xp.logical_xor if combiner == "subtract" and target.dtype.kind == "b" else getattr(xp, combiner)
 
 
-def _by_occurrence(xp: Namespace, rows: Array) -> tuple[Array, Array]:
-    """The positions of all first occurrences in `rows`, then of all second ones, and so on; and how many of each."""
+def rounds(xp: Namespace, rows: Array) -> Iterator[Array]:
+    """The positions of all first occurrences in `rows`, then of all second ones, and so on."""
+    if not rows.size:
+        return
     order = rows.argsort(kind="stable")
     ordered = rows[order]
     occurrence = xp.arange(len(rows)) - xp.searchsorted(ordered, ordered)
-    return order[occurrence.argsort(kind="stable")], xp.bincount(occurrence)
+    positions, start = order[occurrence.argsort(kind="stable")], 0
+    for count in xp.bincount(occurrence).tolist():
+        yield positions[start : start + count]
+        start += count
 
 
-def rounds(xp: Namespace, rows: Array) -> Iterator[Array]:
-    """Groups of positions, in the order to apply them, within each of which no row repeats."""
-    if rows.size:
-        positions, counts = _by_occurrence(xp, rows)
-        start = 0
-        for count in counts.tolist():
-            yield positions[start : start + count]
-            start += count
+def _scatter_whole_rows(target: Array, rows: Array, updates: Array, ufunc: Any) -> Array:
+    """Apply the updates that can be taken in bulk, and give the positions of the rest."""
+    width = target.shape[1]
+    step = max(_BLOCK // width, 1)
+    order = (rows.astype(np.uint16) if len(target) <= 1 << 16 else rows).argsort(kind="stable")  # A radix sort.
+    ordered = rows[order]
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    ends = np.append(starts[1:], len(rows))
+    # A row with many updates takes them in one reduction.
+    is_busy = ends - starts >= max(_SMALLEST_BULK // width, 8)
+    for start, end in zip(starts[is_busy].tolist(), ends[is_busy].tolist(), strict=True):
+        total = target[ordered[start]]
+        for first in range(start, end, step):
+            block = updates[order[first : min(first + step, end)]]
+            ufunc(total, block[0], out=block[0])
+            ufunc.reduce(block, 0, total.dtype, total)
+    # The other rows each take one update per round.
+    starts, ends = starts[~is_busy], ends[~is_busy]
+    while len(starts) * width >= _SMALLEST_BULK:
+        for first in range(0, len(starts), step):
+            chosen = starts[first : first + step]
+            current = target.take(ordered[chosen], 0)
+            target[ordered[chosen]] = ufunc(current, updates[order[chosen]], out=current)
+        has_more = starts + 1 < ends
+        starts, ends = starts[has_more] + 1, ends[has_more]
+    counts = ends - starts
+    return order[(ends - counts.cumsum()).repeat(counts) + np.arange(counts.sum())]
 
 
 def _scatter_on_host(target: Array, rows: Array, updates: Array, ufunc: Any) -> None:
     width = target.shape[1]
-    if width >= _WIDE_ROW and updates.size >= 4 * _SMALLEST_ROUND:
-        positions, counts = _by_occurrence(np, rows)
-        start, step = 0, max(_BLOCK // width, 1)
-        for end in counts[counts * width >= _SMALLEST_ROUND].cumsum().tolist():
-            for first in range(start, end, step):
-                chosen = positions[first : min(first + step, end)]
-                places = rows[chosen]
-                current = target.take(places, 0)
-                target[places] = ufunc(current, updates[chosen], out=current)
-            start = end
-        rows, updates = rows[positions[start:]], updates[positions[start:]]
+    if width >= _WIDE_ROW and updates.size >= _BLOCK // 2:
+        rest = _scatter_whole_rows(target, rows, updates, ufunc)
+        rows, updates = rows[rest], updates[rest]
     # `at` is fast only on vectors.
     flat = target.reshape(-1)
     if width == 1:

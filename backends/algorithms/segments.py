@@ -49,8 +49,11 @@ def reduce_sorted(xp: Namespace, data: Array, ids: Array, count: int, combiner: 
         return result
     is_start = run_starts(xp, ids)
     starts = is_start.nonzero()[0]
-    if xp is np and data.size == len(data):  # Sums pairwise, but is slow across columns.
+    # `reduceat` sums pairwise, as TensorFlow does but for 16-bit floats. It is slow across columns.
+    if xp is np and data.size == len(data) and data.itemsize > 2:
         result[ids[starts]] = getattr(np, combiner).reduceat(data, starts, 0, data.dtype)
+    elif combiner in ("add", "multiply") and empty == identity_of(combiner, data.dtype):
+        scatter_rows(xp, as_rows(result), ids, as_rows(data), combiner)
     else:
         result[ids[starts]] = data[starts]
         scatter_rows(xp, as_rows(result), ids[~is_start], as_rows(data)[~is_start], combiner)

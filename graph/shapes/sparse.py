@@ -34,7 +34,8 @@ def sparse_to_dense(indices: Static, output_shape: Static, values: Static, defau
 @shape_rule("SparseFillEmptyRows")
 def fill_empty_rows(indices: Static, values: Static, dense_shape: Static, default_value: Static) -> tuple[Shape, ...]:
     count, rank = _count_and_rank(indices, values, dense_shape)
-    return (None, rank), (None,), (_dense_shape(dense_shape) or (None,))[:1], (count,)
+    height = (items_of(dense_shape) or (None,))[0]
+    return (None, rank), (None,), (None if height is None or height < 0 else height,), (count,)
 
 
 @shape_rule("SparseReorder")

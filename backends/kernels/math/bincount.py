@@ -5,6 +5,11 @@ from opwright.backends.algorithms.segments import reduce_segments, require_split
 from opwright.backends.arrays import Array, Namespace, require, require_rank, require_same_shape, scalar, shape_input
 from opwright.backends.registry import kernel
 
+LIMITS = {
+    "SparseBincount": "A negative value is refused, as in the other counting ops.",
+    "RaggedBincount": "More weights than values are refused, as in the other counting ops.",
+}
+
 
 def _bins(
     xp: Namespace, values: Array, size: Array, weights: Array, is_binary: bool, rows: Array = None, height: int = 1
@@ -12,8 +17,7 @@ def _bins(
     """A matrix of `height` rows of bins. `rows` broadcasts to `values`, and holds the row of each."""
     width = scalar(size, "size")
     require(width >= 0, "size must not be negative, got {}", width)
-    if weights.size:
-        require_same_shape(values, weights, "the values and their weights")
+    require(weights.size in (0, values.size), "there must be no weights or {}, got {}", values.size, weights.size)
     if values.size:
         require((lowest := int(values.min())) >= 0, "the values must not be negative, got {}", lowest)
     is_kept = (values < width).reshape(-1)
@@ -31,6 +35,8 @@ def bincount(xp: Namespace, arr: Array, size: Array, weights: Array) -> Array:
 
 @kernel("DenseBincount", host_inputs=("size",))
 def dense_bincount(xp: Namespace, values: Array, size: Array, weights: Array, *, binary_output: bool) -> Array:
+    if weights.size:
+        require_same_shape(values, weights, "input and weights")
     require(values.ndim <= 2, "input must have rank 2 or less, got shape {}", list(values.shape))
     if values.ndim < 2:
         return _bins(xp, values, size, weights, binary_output)[0]

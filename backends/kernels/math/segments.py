@@ -50,7 +50,7 @@ def _sizes_beside(xp: Namespace, totals: Array, segment_ids: Array) -> Array:
 
 
 def _register_reductions(name: str, combiner: str) -> None:
-    @kernel(f"Segment{name}", widen=True)
+    @kernel(f"Segment{name}")
     def sorted_segments(xp: Namespace, data: Array, segment_ids: Array) -> Array:
         _require_prefix(data, segment_ids)
         return reduce_sorted(xp, data, segment_ids, count_sorted(segment_ids), combiner, int(combiner == "multiply"))
@@ -80,7 +80,7 @@ _register_reductions("Min", "minimum")
 _register_reductions("Max", "maximum")
 
 
-@kernel("SegmentMean", widen=True)
+@kernel("SegmentMean")
 def segment_mean(xp: Namespace, data: Array, segment_ids: Array) -> Array:
     _require_prefix(data, segment_ids)
     totals = reduce_sorted(xp, data, segment_ids, count_sorted(segment_ids), "add", 0)
@@ -106,6 +106,8 @@ def _register_sparse_reductions(name: str) -> None:
         require_min_rank(data, 1, "data")
         require_same_shape(indices, segment_ids, "indices and segment_ids")
         count = _count_segments(segment_ids, num_segments)
+        if not data.size:  # `gather` checks no index when it has nothing to read.
+            require_indices(indices, len(data))
         rows = gather(xp, data, indices)
         if rows.itemsize == 2 and not is_integer(rows):  # Not `widen`, which would convert a whole embedding table.
             rows = rows.astype(np.float32)

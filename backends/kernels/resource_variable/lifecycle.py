@@ -11,6 +11,7 @@ from opwright.opdefs.errors import NotFoundError
 from opwright.opdefs.tensor_protos import Shape
 
 LIMITS = {
+    **dict.fromkeys(("AssignAddVariableOp", "AssignSubVariableOp"), "Variants are not supported."),
     "AssignVariableOp": "A fed value may change a variable's shape, as in TensorFlow; static shapes stay as declared.",
     "DestroyResourceOp": "Only a variable loses its value; other resources last as long as their handles.",
 }

@@ -11,7 +11,7 @@ from opwright.backends.registry import kernel
 
 LIMITS = dict.fromkeys(
     ("SparseAdd", "SparseSparseMaximum", "SparseSparseMinimum"),
-    "Indices that are out of order are sorted first, where TensorFlow's result is undefined.",
+    "Where an operand's indices repeat or are out of order, values may pair up otherwise than in TensorFlow.",
 )
 
 _PRODUCT_BLOCK = 1 << 20  # The most elements of partial products to hold at once.
@@ -25,7 +25,6 @@ def _aligned(
     message = "a and b must have one shape, of rank 1 or more, got {} and {}"
     require(first and first == second, message, list(first), list(second))
     indices = xp.concatenate([a_indices, b_indices])
-    require_inside(xp, indices, first)
     order = row_major_order(xp, indices)
     indices, values, is_from_b = indices[order], xp.concatenate([a_values, b_values])[order], order >= len(a_values)
     is_paired = ~run_starts(xp, indices) & is_from_b & run_starts(xp, is_from_b)

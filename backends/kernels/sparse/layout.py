@@ -44,9 +44,10 @@ def sparse_to_dense(
 def sparse_fill_empty_rows(
     xp: Namespace, indices: Array, values: Array, dense_shape: Array, default_value: Array
 ) -> tuple[Array, ...]:
-    shape = sparse_shape(indices, values, dense_shape)
-    require(shape, "dense_shape must not be empty")
-    return fill_empty_rows(xp, indices, values, shape[0], default_value)
+    sizes = vector(dense_shape, "dense_shape")
+    require(sizes and sizes[0] >= 0, "dense_shape must start with the number of rows, got {}", sizes)
+    sparse_shape(indices, values, abs(dense_shape))  # The other sizes may be unknown.
+    return fill_empty_rows(xp, indices, values, sizes[0], default_value)
 
 
 @kernel("SparseFillEmptyRowsGrad", "RaggedFillEmptyRowsGrad")

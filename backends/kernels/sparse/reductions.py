@@ -8,6 +8,10 @@ from opwright.backends.algorithms.sparse import row_major_order, sparse_shape
 from opwright.backends.arrays import Array, Namespace, normalize_axis, require
 from opwright.backends.registry import kernel
 
+LIMITS = dict.fromkeys(
+    ("SparseReduceMax", "SparseReduceMaxSparse"), "A NaN always wins; in TensorFlow that depends on where it is."
+)
+
 
 def _groups(xp: Namespace, sorted_keys: Array) -> tuple[Array, Array]:
     """The distinct rows, and which of them each row is."""

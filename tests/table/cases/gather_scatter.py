@@ -5,6 +5,7 @@ from tests.table.rows import COMPLEX, FLOATS, INTEGERS, NUMBERS, bfloat16, row, 
 CUBE, MATRIX = sample((2, 3, 4)), sample((4, 3))
 WORDS = strings([["a", "b\0"], ["", "d"]])
 NANS = np.float32([[np.nan] * 9, [1] * 9])
+SKEWED = (sample((2000, 1), low=0, high=1) ** 6 * 299).astype(np.int32)  # A few busy rows, and many with one update.
 REPEATS = [[1], [3], [1], [1], [0]]
 
 
@@ -71,6 +72,11 @@ SCATTER = [
         )
     ),
     *(row(f"TensorScatter{name}", NANS, [[0], [1]], NANS[::-1]) for name in ("Min", "Max")),
+    *(
+        row(f"TensorScatter{name}", sample((300, 40), dtype), SKEWED, sample((len(SKEWED), 40), dtype, -9, 9))
+        for name in ("Add", "Sub", "Max")
+        for dtype in (np.float16, np.int8, np.float64)
+    ),
     row("TensorScatterUpdate", WORDS, [[0, 0]], ["z\0"]),
     row("TensorScatterUpdate", [True, False], [[1]], [True]),
     row("TensorScatterUpdate", MATRIX, ints(0, 1), sample((0, 3))),

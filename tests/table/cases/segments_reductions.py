@@ -17,6 +17,7 @@ def sorted_rows(name):
     yield row(op, sample(5), np.int64([1, 1, 1, 4, 4]))
     yield row(op, sample(3, np.int8, 90, 120), [0, 0, 0])
     yield row(op, SPECIAL, [0, 0, 1, 1, 2, 3])
+    yield from (row(op, sample(shape, bfloat16, 0.9, 1.1), [1] * 600) for shape in (600, (600, 40)))
     yield row(op, sample((0, 2)), NO_IDS)
     yield from (row(op, sample(2), ids).refuses() for ids in ([1, 0], [-1, 0], [0], [[0, 1]]))
 
@@ -40,6 +41,7 @@ def sparse_rows(name):
     yield from (row(op, sample((5, 2), dtype), picks, IDS) for dtype in (FLOATS + REALS[3:] * (name == "Sum")))
     yield row(op, sample(5), np.int64(picks), np.int64([1, 1, 1, 1, 3]), sparse_gradient=True)
     yield row(op, DATA, NO_IDS, NO_IDS)
+    yield row(op, sample((2, 0)), [2], [0]).refuses()
     for indices, ids in (([5], [0]), ([-1], [0]), ([0, 1], [1, 0]), ([0], [-1]), ([0, 1], [0])):
         yield row(op, DATA, indices, ids).refuses()
     yield row(f"{op}WithNumSegments", sample((5, 2, 2)), picks, IDS, 5)
@@ -56,6 +58,7 @@ CELLS = [[0, 0], [0, 1], [0, 2], [2, 0], [2, 1], [2, 2]]
 BINCOUNT = [
     *(row("Bincount", VALUES, 4, sample(6, dtype)) for dtype in (np.int32, np.int64, np.float32, np.float64)),
     row("Bincount", [[1, 2], [2, 9]], 3, np.int64([])),
+    row("Bincount", [[1, 2], [2, 0]], 3, sample(4)),
     row("Bincount", VALUES, 0, NO_WEIGHTS),
     row("Bincount", NO_IDS, 2, NO_WEIGHTS),
     row("Bincount", [-1], 2, NO_WEIGHTS).refuses(),

@@ -32,7 +32,7 @@ LAYOUT = [
     row("SparseToDense", [1], [5], sample(2), 0.0).refuses(),
     row("SparseToDense", [1], [5], 1.0, [0.0]).refuses(),
     row("SparseToDense", [1], [5, 5], 1.0, 0.0).refuses(),
-    *(row("SparseFillEmptyRows", *tensor, 7.0) for tensor in (A, UNSORTED, EMPTY, CUBE, (*EMPTY[:2], [0, 4]))),
+    *(row("SparseFillEmptyRows", *tensor, 7.0) for tensor in (A, UNSORTED, EMPTY, CUBE, (*EMPTY[:2], [0, -1]))),
     row("SparseFillEmptyRows", *TEXT, strings("x\0")),
     *(row("SparseFillEmptyRows", *tensor, 7.0).refuses() for tensor in (OUTSIDE, MISCOUNTED)),
     row("SparseFillEmptyRows", *A, [7.0]).refuses(),
@@ -64,6 +64,7 @@ LAYOUT = [
 ARITHMETIC = [
     *(row("SparseAdd", *A, *other, thresh) for other in (B, EMPTY) for thresh in (0.0, 0.1)),
     row("SparseAdd", *EMPTY, *EMPTY, 0.0),
+    row("SparseAdd", *A, *OUTSIDE, 0.0),
     row("SparseAdd", *of(np.complex64), *of(np.complex64, B), 6.0),
     row("SparseAdd", *of(np.int8), *of(np.int8, B), np.int8(3)),
     row("SparseAdd", *A, *B[:2], [5, 5], 0.0).refuses(),

@@ -5,16 +5,26 @@ from tests.table.rows import bfloat16, sample
 from tests.table.state import stateful
 
 HYPERPARAMETERS = {
-    "lr": 0.1, "alpha": 0.1, "momentum": 0.9, "rho": 0.8, "epsilon": 0.01,
-    "beta1": 0.9, "beta2": 0.95, "beta1_power": 0.81, "beta2_power": 0.9,
-    "l1": 0.4, "l2": 0.2, "l2_shrinkage": 0.05, "lr_power": -0.5,
+    "lr": 0.1,
+    "alpha": 0.1,
+    "momentum": 0.9,
+    "rho": 0.8,
+    "epsilon": 0.01,
+    "beta1": 0.9,
+    "beta2": 0.95,
+    "beta1_power": 0.81,
+    "beta2_power": 0.9,
+    "l1": 0.4,
+    "l2": 0.2,
+    "l2_shrinkage": 0.05,
+    "lr_power": -0.5,
 }
 # Each optimizer, with the attr that changes its step.
 OPTIMIZERS = {
-    **dict.fromkeys(("GradientDescent", "RMSProp", "CenteredRMSProp", "Adadelta", "AdaMax", "AdamWithAmsgrad"), {}),
-    **dict.fromkeys(("Momentum", "KerasMomentum", "Adam"), {"use_nesterov": True}),
-    **dict.fromkeys(("Adagrad", "AdagradV2"), {"update_slots": False}),
-    **dict.fromkeys(("Ftrl", "FtrlV2"), {"multiply_linear_by_lr": True}),
+    **dict.fromkeys(("GradientDescent", "RMSProp", "CenteredRMSProp", "Adadelta", "AdaMax", "AdamWithAmsgrad")),
+    **dict.fromkeys(("Momentum", "KerasMomentum", "Adam"), ("use_nesterov", True)),
+    **dict.fromkeys(("Adagrad", "AdagradV2"), ("update_slots", False)),
+    **dict.fromkeys(("Ftrl", "FtrlV2"), ("multiply_linear_by_lr", True)),
 }
 
 
@@ -34,9 +44,9 @@ def step(op, dtype=np.float32, shape=(4, 3), attrs=None, initialized=True, **giv
     return stateful(op, variables, *inputs, steps=2, initialized=initialized, **(attrs or {}))
 
 
-def rows(op, attrs):
+def rows(op, attr):
     yield step(op)
-    yield step(op, np.float64, attrs=attrs)
+    yield step(op, np.float64, attrs=attr and dict([attr]))
     yield step(op, grad=sample((4, 2))).refuses()
     if op.startswith("ResourceApply"):
         yield step(op, shape=())
@@ -50,10 +60,10 @@ def rows(op, attrs):
 CASES = [
     *(
         case
-        for name, attrs in OPTIMIZERS.items()
+        for name, attr in OPTIMIZERS.items()
         for prefix in ("", "Resource", "Sparse", "ResourceSparse")
         if registry.find(op := f"{prefix}Apply{name}")
-        for case in rows(op, attrs)
+        for case in rows(op, attr)
     ),
     *(
         step(f"ResourceApply{name}", np.complex64)
