@@ -86,14 +86,14 @@ class Column(NamedTuple):
         require(default.size == 1, "the padding of feature {!r} must be one value, got {}", self.key, default.size)
         for row, length in enumerate(self.lengths):
             message = "feature {!r} must have a multiple of {} values, got {} in row {}"
-            require(stride and length % stride == 0, message, self.key, stride, length, row)
+            require(length % stride == 0, message, self.key, stride, length, row)
         padded = pad_rows(self.values, self.lengths, default.item())
-        return padded.reshape(len(padded), padded.shape[1] // max(stride, 1), *inner)
+        return padded.reshape(len(padded), padded.shape[1] // stride, *inner)
 
 
 def known_sizes(shape: Shape, key: str) -> tuple[int, ...]:
     sizes = tuple([size for size in shape or () if size is not None])
-    require(sizes == shape, "the shape of feature {!r} must be known, got {}", key, shape)
+    require(sizes == shape and 0 not in sizes, "the sizes of feature {!r} must be positive, got {}", key, shape)
     return sizes
 
 

@@ -130,12 +130,16 @@ def parse_sequence_example_v2(
         feature_list_ragged_split_types, len(feature_list_ragged_value_types), "feature_list_ragged_split_types"
     )
     batch = _batch_of(serialized)
+    batch_splits = (None,) if batch else batch
     return (
         *_sparse(batch, Ncontext_sparse),
         _dense(batch, context_dense_shapes, len(Tcontext_dense)),
-        *[_vectors(context_ragged_value_types)] * 2,
+        _vectors(context_ragged_value_types),
+        [batch_splits] * len(context_ragged_value_types),
         *_sparse(batch, Nfeature_list_sparse, inner_rank=2),
         _dense(None if batch is None else (*batch, None), feature_list_dense_shapes, Nfeature_list_dense),
         [batch] * Nfeature_list_dense,
-        *[_vectors(feature_list_ragged_value_types)] * 3,
+        _vectors(feature_list_ragged_value_types),
+        [batch_splits] * len(feature_list_ragged_value_types),
+        _vectors(feature_list_ragged_value_types),
     )

@@ -12,9 +12,10 @@ from opwright.opdefs.dtypes import ScalarType
 from opwright.opdefs.protos import Message
 from opwright.opdefs.tensor_protos import Shape
 
+VALID_RECORDS = "A record must be a valid protobuf with UTF-8 names, even in features that are not asked for."
 LIMITS = dict.fromkeys(
     ("ParseExample", "ParseExampleV2", "ParseSingleExample"),
-    "A record must be a valid protobuf throughout, with UTF-8 feature names, even in features that are not asked for.",
+    f"{VALID_RECORDS} A key that is asked for twice is refused, where TensorFlow takes it to be missing.",
 )
 
 Types = tuple[ScalarType, ...]
@@ -58,8 +59,8 @@ class Features(NamedTuple):
         return cls([example.features.feature for example in parse_records(protos.Example, records)], is_batch)
 
     def column(self, key: str, dtype: ScalarType) -> Column:
-        # Looking up a missing key gives a feature without a list.
-        return Column.of(key, [features[key] for features in self.maps], dtype)
+        missing = protos.Feature()
+        return Column.of(key, [features.get(key, missing) for features in self.maps], dtype)
 
     def sparse(self, keys: Sequence[str], types: Types) -> tuple[Arrays, Arrays, Arrays]:
         require_one_per_key(keys, "sparse", types)
@@ -111,10 +112,12 @@ def parse_example_v2(
 ) -> tuple[Arrays, ...]:
     sparse, dense, ragged = keys_in(sparse_keys), keys_in(dense_keys), keys_in(ragged_keys)
     features = Features.of_examples(records_in(serialized, names), serialized.ndim == 1, sparse + dense + ragged)
+    values, splits = features.ragged(ragged, ragged_value_types)
     return (
         *features.sparse(sparse, sparse_types),
         features.dense(dense, dense_shapes, dense_defaults),
-        *features.ragged(ragged, ragged_value_types),
+        values,
+        splits if features.is_batch else [[]] * len(splits),
     )
 
 

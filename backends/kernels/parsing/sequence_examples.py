@@ -8,8 +8,8 @@ import numpy as np
 from opwright.backends.algorithms.byte_strings import left_aligned_indices, row_splits
 from opwright.backends.algorithms.example_features import Column, known_sizes, pad_rows, parse_records
 from opwright.backends.arrays import Array, require, require_rank, scalar
-from opwright.backends.kernels.parsing.examples import LIMITS as EXAMPLE_LIMITS
 from opwright.backends.kernels.parsing.examples import (
+    VALID_RECORDS,
     Arrays,
     Features,
     Shapes,
@@ -24,9 +24,24 @@ from opwright.opdefs import dtypes, protos
 from opwright.opdefs.dtypes import ScalarType
 from opwright.opdefs.protos import Message
 
-LIMITS = dict.fromkeys(
-    ("ParseSequenceExample", "ParseSequenceExampleV2", "ParseSingleSequenceExample"), EXAMPLE_LIMITS["ParseExample"]
-)
+LIMITS = dict.fromkeys(("ParseSequenceExample", "ParseSequenceExampleV2", "ParseSingleSequenceExample"), VALID_RECORDS)
+
+
+def _batch_splits(splits: Arrays, is_batch: bool) -> Arrays:
+    """A single record has none. TensorFlow gives scalars that mean nothing."""
+    return splits if is_batch else [0] * len(splits)
+
+
+class _Context(Features):
+    def dense(self, keys: Sequence[str], shapes: Shapes, defaults: Arrays) -> Arrays:
+        for key in keys:  # Unlike in an Example, a feature without a list does not take the default.
+            is_hollow = any(key in features and not features[key].WhichOneof("kind") for features in self.maps)
+            require(not is_hollow, "the context feature {!r} must hold a list of values", key)
+        return super().dense(keys, shapes, defaults)
+
+    def ragged(self, keys: Sequence[str], types: Types) -> tuple[Arrays, Arrays]:
+        values, splits = super().ragged(keys, types)
+        return values, _batch_splits(splits, self.is_batch)
 
 
 class _FeatureLists(NamedTuple):
@@ -66,13 +81,13 @@ class _FeatureLists(NamedTuple):
     def ragged(self, keys: Sequence[str], types: Types) -> tuple[Arrays, Arrays, Arrays]:
         require_one_per_key(keys, "ragged feature list", types)
         found = list(map(self.steps, keys, types))
-        outer = [row_splits(counts) for _, counts in found]
+        outer = _batch_splits([row_splits(counts) for _, counts in found], self.is_batch)
         return [column.values for column, _ in found], outer, [row_splits(column.lengths) for column, _ in found]
 
 
-def _parse(records: list[bytes], is_batch: bool) -> tuple[Features, _FeatureLists]:
+def _parse(records: list[bytes], is_batch: bool) -> tuple[_Context, _FeatureLists]:
     examples = parse_records(protos.SequenceExample, records)
-    context = Features([example.context.feature for example in examples], is_batch)
+    context = _Context([example.context.feature for example in examples], is_batch)
     return context, _FeatureLists([example.feature_lists.feature_list for example in examples], is_batch)
 
 

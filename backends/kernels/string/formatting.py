@@ -41,13 +41,13 @@ def as_string(
     if T is dtypes.Variant:
         raise UnimplementedError("a variant cannot be converted to a string")
     kind, width = x.dtype.kind, max(width, 0)
-    require(kind in "fc" or not (scientific or shortest), "scientific and shortest need a floating-point input")
-    require(kind in "fcO" or precision < 0, "precision needs a floating-point input, got {}", x.dtype)
-    require(not (scientific and shortest), "scientific and shortest must not both be set")
-    require(fill in ("", " ", "+", "-", "0", "#"), "fill must be empty or one of ' +-0#', got {!r}", fill)
     require_affordable(max(width, precision) * x.size, "the strings")
     if kind == "O":
         return map_strings(lambda string: string.ljust(width) if fill == "-" else string.rjust(width), x)
+    require(kind in "fc" or not (scientific or shortest), "scientific and shortest need a floating-point input")
+    require(kind in "fc" or precision < 0, "precision needs a floating-point input, got {}", x.dtype)
+    require(not (scientific and shortest), "scientific and shortest must not both be set")
+    require(fill in ("", " ", "+", "-", "0", "#"), "fill must be empty or one of ' +-0#', got {!r}", fill)
     if kind == "b":
         return map_strings(lambda value: b"true" if value else b"false", x)
     flag = "" if kind == "u" and fill in ("+", " ") else fill

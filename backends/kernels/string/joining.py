@@ -6,9 +6,10 @@ import math
 import numpy as np
 
 from opwright.backends.algorithms.byte_strings import require_affordable, string_vector, strings_in
-from opwright.backends.arrays import Array, normalize_axis, require, require_in_range, require_min_rank, scalar, vector
+from opwright.backends.arrays import Array, require, require_in_range, require_min_rank, scalar, vector
 from opwright.backends.registry import host_kernel
 from opwright.opdefs.attr_protos import bytes_of
+from opwright.opdefs.errors import OutOfRangeError
 
 _POINTER_BYTES = 8
 
@@ -25,9 +26,12 @@ def string_join(inputs: list[Array], *, separator: str) -> Array:
 
 @host_kernel("ReduceJoin")
 def reduce_join(strings: Array, reduction_indices: Array, *, keep_dims: bool, separator: str) -> Array:
-    axes = [normalize_axis(axis, strings.ndim, "reduction_indices") for axis in reduction_indices.ravel().tolist()]
+    listed, rank = reduction_indices.ravel().tolist(), strings.ndim
+    if not all(-rank <= axis < rank for axis in listed):
+        raise OutOfRangeError(f"reduction_indices must be in [{-rank}, {rank}), got {listed}")
+    axes = [axis % rank for axis in listed]
     require(len(set(axes)) == len(axes), "reduction_indices must not repeat an axis, got {}", axes)
-    kept = [axis for axis in range(strings.ndim) if axis not in axes]
+    kept = [axis for axis in range(rank) if axis not in axes]
     sizes = [strings.shape[axis] for axis in kept]
     # The axis that is listed first is joined first, and so varies fastest.
     rows = strings.transpose(kept + axes[::-1]).reshape(math.prod(sizes), math.prod(strings.shape[a] for a in axes))

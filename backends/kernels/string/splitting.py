@@ -35,7 +35,7 @@ def string_split(strings: Array, delimiter: Array, *, skip_empty: bool) -> _Spar
 def _split_at_whitespace(text: bytes, maxsplit: int) -> list[bytes]:
     tokens = text.split(None, maxsplit)
     # Unlike Python, TensorFlow keeps an empty remainder after the last split.
-    return [*tokens, b""] if len(tokens) == maxsplit and text[-1:].isspace() else tokens
+    return [*tokens, b""] if len(tokens) == maxsplit else tokens
 
 
 @host_kernel("StringSplitV2")

@@ -15,7 +15,8 @@ from opwright.opdefs.errors import InvalidArgumentError
 
 LIMITS = dict.fromkeys(
     ("UnicodeDecode", "UnicodeDecodeWithOffsets", "UnicodeTranscode"),
-    "Encodings other than UTF-8, UTF-16, UTF-32, ASCII and Latin-1 use Python's names and tables, not ICU's.",
+    "Encodings other than UTF-8, UTF-16, UTF-32, ASCII and Latin-1 use Python's names and tables, not ICU's. "
+    "Each string has its own byte order mark, where TensorFlow applies the first string's to all.",
 )
 
 _MAX_CODE_POINT = 0x10FFFF
@@ -101,7 +102,7 @@ def _byte_starts(characters: _Characters, strings: list[bytes], codec: str) -> A
 
 
 def _encode(splits: Array, points: Array, encoding: str) -> Array:
-    if encoding != "UTF-16-BE":  # Only that form can hold a replacement_char that is a surrogate.
+    if encoding == "UTF-8":  # The other forms let through a replacement_char that is a surrogate.
         points = np.where(_is_surrogate(points), 0xFFFD, points)
     text = points.astype("<i4").tobytes().decode("utf-32-le", "surrogatepass")
     bounds = itertools.pairwise(splits.tolist())
@@ -137,6 +138,10 @@ def unicode_transcode(
     replace_control_characters: bool,
 ) -> Array:
     characters = _decode(strings_in(strings), _codec(input_encoding), errors, replace_control_characters)
+    if errors == "strict" and characters.faulty.any():  # Unlike in decoding, these count as errors here.
+        raise InvalidArgumentError(
+            f"expected no control characters, got U+{characters.points[characters.faulty][0]:04X}"
+        )
     return _encode(*characters.repaired(errors, replacement_char), output_encoding).reshape(strings.shape)
 
 
