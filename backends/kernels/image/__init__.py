@@ -1,0 +1,1 @@
+"""Images, as [batch, height, width, channels]: resampling, colour, boxes and file formats."""

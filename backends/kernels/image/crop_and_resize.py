@@ -1,0 +1,139 @@
+"""Boxes cut out of images and resized to one size, and the gradients of that."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from opwright.backends.algorithms.resampling import image_sizes, lerp_into, requested_size, round_half_away
+from opwright.backends.algorithms.scatter import scatter_rows
+from opwright.backends.arrays import Array, Namespace, require, require_in_range, shape_input
+from opwright.backends.registry import kernel
+
+_CACHED_VALUES = 2**15  # Crops are made in groups of this many values, whose temporaries stay in a CPU's cache.
+
+
+class _Axis(NamedTuple):
+    """Where the crops' rows, or columns, fall. A row's and a column's offsets add up to a pixel's flat index."""
+
+    before: Array
+    after: Array
+    fraction: Array
+    inside: Array
+
+
+def _axis(xp: Namespace, start: Array, end: Array, size: int, count: int, method: str) -> _Axis:
+    last = size - 1
+    if count > 1:
+        positions = start * last + xp.arange(count, dtype=np.float32) * ((end - start) * last / (count - 1))
+    else:
+        positions = 0.5 * (start + end) * last
+    inside = (positions >= 0) & (positions <= last)
+    positions = xp.where(inside, positions, np.float32(0))
+    if method == "nearest":
+        positions = round_half_away(xp, positions)
+    before = xp.floor(positions)
+    return _Axis(before.astype(np.intp), xp.ceil(positions).astype(np.intp), positions - before, inside)
+
+
+def _locate(
+    xp: Namespace, shape: tuple[int, ...], boxes: Array, box_ind: Array, crop: tuple[int, int], method: str
+) -> tuple[_Axis, _Axis]:
+    """The rows, as [boxes, height, 1], and the columns, as [boxes, 1, width]."""
+    if not boxes.size and not box_ind.size:
+        boxes, box_ind = boxes.reshape(0, 4), box_ind.reshape(0)
+    require(boxes.shape[1:] == (4,), "boxes must have shape [count, 4], got {}", list(boxes.shape))
+    require(box_ind.shape == boxes.shape[:1], "box_ind must have shape [{}], got {}", len(boxes), list(box_ind.shape))
+    require(xp.isfinite(boxes).all(), "boxes must be finite")
+    batch, height, width, _ = shape
+    require_in_range(box_ind, batch, "box_ind")
+    rows = _axis(xp, boxes[:, 0:1], boxes[:, 2:3], height, crop[0], method)
+    columns = _axis(xp, boxes[:, 1:2], boxes[:, 3:4], width, crop[1], method)
+    first_row = box_ind.astype(np.intp)[:, None] * height
+    rows = rows._replace(before=(first_row + rows.before) * width, after=(first_row + rows.after) * width)
+    return _Axis(*[part[:, :, None] for part in rows]), _Axis(*[part[:, None] for part in columns])
+
+
+def _pixels(image: Array) -> Array:
+    batch, height, width, channels = image.shape
+    return image.reshape(batch * height * width, channels)
+
+
+def _read(pixels: Array, indices: Array) -> Array:
+    return pixels.take(indices, 0).astype(np.float32, copy=False)
+
+
+def _interpolate(pixels: Array, rows: _Axis, columns: _Axis) -> Array:
+    across = columns.fraction[..., None].repeat(pixels.shape[1], 3)
+    upper, lower = (
+        lerp_into(_read(pixels, row + columns.after), _read(pixels, row + columns.before), across)
+        for row in (rows.before, rows.after)
+    )
+    return lerp_into(lower, upper, rows.fraction[..., None])
+
+
+@kernel("CropAndResize", host_inputs=("crop_size",))
+def crop_and_resize(
+    xp: Namespace, image: Array, boxes: Array, box_ind: Array, size: Array, *, method: str, extrapolation_value: float
+) -> Array:
+    image_sizes(image, "image")
+    height, width = requested_size(size, "crop_size")
+    rows, columns = _locate(xp, image.shape, boxes, box_ind, (height, width), method)
+    pixels, count = _pixels(image), len(rows.before)
+    if method == "nearest":
+        crops = _read(pixels, rows.before + columns.before)
+    else:
+        crops = xp.empty((count, height, width, image.shape[3]), np.float32)
+        step = _CACHED_VALUES // (crops[:1].size or 1) + 1 if xp is np else count + 1
+        for start in range(0, count, step):
+            group = slice(start, start + step)
+            crops[group] = _interpolate(pixels, *[_Axis(*[part[group] for part in axis]) for axis in (rows, columns)])
+    crops[~rows.inside[:, :, 0]] = extrapolation_value
+    crops.transpose(0, 2, 1, 3)[~columns.inside[:, 0]] = extrapolation_value
+    return crops
+
+
+def _locate_gradient(
+    xp: Namespace, grads: Array, shape: tuple[int, ...], boxes: Array, box_ind: Array, method: str
+) -> tuple[_Axis, _Axis, Array]:
+    """Also gives `grads` with zeros where the crops were extrapolated."""
+    rows, columns = _locate(xp, shape, boxes, box_ind, image_sizes(grads, "grads"), method)
+    expected = len(rows.before), shape[3]
+    require(grads.shape[::3] == expected, "grads must have {} boxes and {} channels, got {}", *expected, grads.shape)
+    return rows, columns, xp.where((rows.inside & columns.inside)[..., None], grads, np.float32(0))
+
+
+@kernel("CropAndResizeGradImage", host_inputs=("image_size",))
+def crop_and_resize_grad_image(
+    xp: Namespace, grads: Array, boxes: Array, box_ind: Array, image_size: Array, *, method: str
+) -> Array:
+    shape = shape_input(image_size, "image_size")
+    require(len(shape) == 4 and min(shape[1:3]) > 0, "image_size must be the shape of images, got {}", list(shape))
+    rows, columns, grads = _locate_gradient(xp, grads, shape, boxes, box_ind, method)
+    image = xp.zeros(shape, np.float32)
+    for row, row_share in (rows.before, 1 - rows.fraction), (rows.after, rows.fraction):
+        for column, share in (columns.before, 1 - columns.fraction), (columns.after, columns.fraction):
+            updates = _pixels(grads * (row_share * share)[..., None])
+            scatter_rows(xp, _pixels(image), (row + column).ravel(), updates, "add")
+    return image
+
+
+@kernel("CropAndResizeGradBoxes")
+def crop_and_resize_grad_boxes(
+    xp: Namespace, grads: Array, image: Array, boxes: Array, box_ind: Array, *, method: str
+) -> Array:
+    height, width = image_sizes(image, "image")
+    rows, columns, grads = _locate_gradient(xp, grads, image.shape, boxes, box_ind, method)
+    top_left, top_right, bottom_left, bottom_right = (
+        _read(_pixels(image), row + column) for row in rows[:2] for column in columns[:2]
+    )
+    downward = lerp_into(bottom_right - top_right, bottom_left - top_left, columns.fraction[..., None])
+    rightward = lerp_into(bottom_right - bottom_left, top_right - top_left, rows.fraction[..., None])
+
+    def to_edges(slopes: Array, size: int) -> tuple[Array, Array]:
+        count = slopes.shape[1]
+        along = xp.asarray(np.linspace(0, 1, count, dtype=np.float32) if count > 1 else np.full(1, 0.5, np.float32))
+        return (slopes * (1 - along)).sum(1) * (size - 1), (slopes * along).sum(1) * (size - 1)
+
+    top, bottom = to_edges((downward * grads).sum((2, 3)), height)
+    left, right = to_edges((rightward * grads).sum((1, 3)), width)
+    return xp.stack([top, left, bottom, right], 1)
