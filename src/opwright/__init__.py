@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from opwright.graph.session import Session as Session
     from opwright.graph.tensor import Ref as Ref
     from opwright.graph.tensor import Tensor as Tensor
+    from opwright.library import optimizers as optimizers
     from opwright.library import random as random
     from opwright.library.arrays import arange as arange
     from opwright.library.arrays import boolean_mask as boolean_mask
@@ -41,11 +42,17 @@ if TYPE_CHECKING:
     from opwright.library.arrays import zeros_like as zeros_like
     from opwright.library.control_flow import cond as cond
     from opwright.library.control_flow import while_loop as while_loop
+    from opwright.library.dataset import Dataset as Dataset
+    from opwright.library.gradients.registry import gradient as gradient
+    from opwright.library.gradients.transforms import grad as grad
+    from opwright.library.gradients.transforms import gradients as gradients
+    from opwright.library.gradients.transforms import value_and_grad as value_and_grad
     from opwright.library.host import check as check
     from opwright.library.host import host_call as host_call
     from opwright.library.host import print as print
     from opwright.library.tensor_array import TensorArray as TensorArray
     from opwright.library.variables import Variable as Variable
+    from opwright.models.export.writing import export_saved_model as export_saved_model
     from opwright.models.saved_model import load_saved_model as load_saved_model
     from opwright.opdefs import errors as errors
     from opwright.opdefs import kinds as kinds
@@ -67,6 +74,7 @@ else:
         "errors": "opdefs.errors",
         "kinds": "opdefs.kinds",
         "ops": "ops",
+        "optimizers": "library.optimizers",
         "random": "library.random",
     }
     _NAMES = {
@@ -82,6 +90,7 @@ else:
         "graph.session": ["Session"],
         "graph.tensor": ["Ref", "Tensor"],
         "library.control_flow": ["cond", "while_loop"],
+        "library.dataset": ["Dataset"],
         "library.tensor_array": ["TensorArray"],
         "library.variables": ["Variable"],
         "library.host": ["check", "host_call", "print"],
@@ -103,7 +112,10 @@ else:
             "unstack",
             "zeros_like",
         ],
+        "models.export.writing": ["export_saved_model"],
         "models.saved_model": ["load_saved_model"],
+        "library.gradients.registry": ["gradient"],
+        "library.gradients.transforms": ["grad", "gradients", "value_and_grad"],
         "opdefs.dtypes": [
             "BFloat16",
             "Float",

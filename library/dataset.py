@@ -1,0 +1,285 @@
+"""`ow.Dataset`: a typed sequence of elements over TensorFlow's dataset ops."""
+
+from __future__ import annotations
+
+import inspect
+import math
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVarTuple, overload
+
+import numpy as np
+from typing_extensions import TypeVar
+
+from opwright import ops
+from opwright.graph import nests
+from opwright.graph.apply import as_tensor
+from opwright.graph.function_graph import FunctionGraph
+from opwright.graph.graph import known_of_input
+from opwright.graph.inputs import tensors_within
+from opwright.graph.shapes.algebra import either, known_int, merge, with_min_rank
+from opwright.graph.static import Static, compatible, format_shape
+from opwright.graph.tensor import Tensor
+from opwright.graph.wrappers import Wrapper
+from opwright.library.dataset_iterator import DatasetIterator, Layout
+from opwright.opdefs import dtypes
+
+if TYPE_CHECKING:
+    from opwright.graph.hints import Val
+    from opwright.opdefs.protos import StrPath
+
+E = TypeVar("E", covariant=True, default=Any)
+R = TypeVar("R")
+S = TypeVar("S")
+T = TypeVar("T")
+A = TypeVar("A", bound=np.generic)
+B = TypeVar("B", bound=np.generic)
+C = TypeVar("C", bound=np.generic)
+Parts = TypeVarTuple("Parts")
+Count: TypeAlias = "int | np.integer[Any] | Tensor[np.int32] | Tensor[np.int64]"
+
+_TF_DEFAULT_SEED = 87654321  # With it, a seed gives the order that it gives in tf.data.
+
+# mypy: disable-error-code="overload-overlap"
+
+
+class Dataset(Wrapper, Generic[E]):
+    """A sequence of elements, each a tensor or a tuple or dict of them. It can be iterated any number of times."""
+
+    __slots__ = ()
+    _traits: Layout
+
+    def __init__(self) -> None:
+        raise TypeError("make a Dataset with from_tensor_slices, range or from_tfrecords")
+
+    @overload
+    @staticmethod
+    def from_tensor_slices(x: Val[A]) -> Dataset[Tensor[A]]: ...
+    @overload
+    @staticmethod
+    def from_tensor_slices(x: tuple[Val[A], Val[B]]) -> Dataset[tuple[Tensor[A], Tensor[B]]]: ...
+    @overload
+    @staticmethod
+    def from_tensor_slices(x: tuple[Val[A], Val[B], Val[C]]) -> Dataset[tuple[Tensor[A], Tensor[B], Tensor[C]]]: ...
+    @overload
+    @staticmethod
+    def from_tensor_slices(x: Mapping[str, Val[A]]) -> Dataset[dict[str, Tensor[A]]]: ...
+    @overload
+    @staticmethod
+    def from_tensor_slices(x: list[Any]) -> Dataset[Tensor[Any]]: ...
+    @overload
+    @staticmethod
+    def from_tensor_slices(x: tuple[Any, ...] | Mapping[Any, Any]) -> Dataset[Any]: ...
+    @staticmethod
+    def from_tensor_slices(x: Any) -> Dataset[Any]:
+        """The rows of a tensor, or of each tensor in a tuple or dict. A list is one tensor."""
+        tensors, structure = _components(x, "from_tensor_slices")
+        shapes = [with_min_rank(known_of_input(x), 1, "Dataset.from_tensor_slices: each tensor") for x in tensors]
+        rows: tuple[int | None, ...] = (None,)
+        for shape in filter(None, shapes):
+            rows = merge(rows, shape[:1], "Dataset.from_tensor_slices: the first sizes") or rows
+        layout = Layout(structure, tuple(x.dtype for x in tensors), tuple(s and s[1:] for s in shapes), rows[0])
+        return Dataset._wrap(ops.tensor_slice_dataset(tensors, output_shapes=layout.shapes), layout)
+
+    @staticmethod
+    def range(n: Count) -> Dataset[Tensor[np.int64]]:
+        """The numbers from 0 up to, and without, `n`."""
+        stop, known = _count(n, "range: n")
+        layout = Layout(None, (np.int64,), ((),), None if known is None else max(known, 0))
+        return Dataset._wrap(ops.range_dataset(0, stop, 1, **layout.attrs), layout)
+
+    @staticmethod
+    def from_tfrecords(
+        paths: StrPath | Sequence[StrPath] | Tensor[dtypes.String], *, compression: str = ""
+    ) -> Dataset[Tensor[dtypes.String]]:
+        """The records of one file, or of several in turn. `compression` is "", "GZIP" or "ZLIB"."""
+        if compression not in ("", "GZIP", "ZLIB"):
+            raise ValueError(f"Dataset.from_tfrecords: compression must be '', 'GZIP' or 'ZLIB', got {compression!r}")
+        if not isinstance(paths, Tensor):
+            listed = [paths] if isinstance(paths, str | bytes | os.PathLike) else paths
+            paths = as_tensor([os.fsencode(path) for path in listed], dtypes.String)
+        return Dataset._wrap(ops.tf_record_dataset(paths, compression, 0), Layout(None, (dtypes.String,), ((),), None))
+
+    @overload
+    def zip(self: Dataset[R], second: Dataset[S], /) -> Dataset[tuple[R, S]]: ...
+    @overload
+    def zip(self: Dataset[R], second: Dataset[S], third: Dataset[T], /) -> Dataset[tuple[R, S, T]]: ...
+    @overload
+    def zip(self, *others: Dataset[Any]) -> Dataset[tuple[Any, ...]]: ...
+    def zip(self, *others: Dataset[Any]) -> Dataset[Any]:
+        """Tuples of an element from this dataset and one from each of the others, until the shortest ends."""
+        for dataset in (self, *others):
+            if not isinstance(dataset, Dataset):
+                raise TypeError(f"Dataset.zip: expected a Dataset as each argument, got {type(dataset).__name__}")
+        layouts = [dataset._traits for dataset in (self, *others)]
+        _, structure = nests.flatten(tuple(nests.unflatten(each.structure, each.types) for each in layouts))
+        lengths = [each.length for each in layouts if each.length is not None]
+        layout = Layout(
+            structure,
+            tuple(dtype for each in layouts for dtype in each.types),
+            tuple(shape for each in layouts for shape in each.shapes),
+            min(lengths) if len(lengths) == len(layouts) else None,
+        )
+        return Dataset._wrap(ops.zip_dataset([dataset._handle for dataset in (self, *others)], **layout.attrs), layout)
+
+    @overload
+    def map(self: Dataset[tuple[*Parts]], fn: Callable[[*Parts], R]) -> Dataset[R]: ...
+    @overload
+    def map(self, fn: Callable[[E], R]) -> Dataset[R]: ...
+    def map(self, fn: Callable[..., Any]) -> Dataset[Any]:
+        """The results of `fn`, which is traced once. A tuple element is spread over its parameters."""
+        body, structure = self._trace(fn, "map")
+        shapes = tuple(x._known().shape for x in body.outputs)
+        layout = Layout(structure, tuple(x.dtype for x in body.outputs), shapes, self._traits.length)
+        handle = ops.map_dataset(self._handle, body.captures, f=body, preserve_cardinality=True, **layout.attrs)
+        return Dataset._wrap(handle, layout)
+
+    @overload
+    def filter(self: Dataset[tuple[*Parts]], fn: Callable[[*Parts], Tensor[np.bool_]]) -> Dataset[tuple[*Parts]]: ...
+    @overload
+    def filter(self, fn: Callable[[E], Tensor[np.bool_]]) -> Dataset[E]: ...
+    def filter(self, fn: Callable[..., Any]) -> Dataset[Any]:
+        """The elements for which `fn`, called as in `map`, gives true."""
+        body, structure = self._trace(fn, "filter")
+        if structure is not None or body.outputs[0].dtype is not np.bool_:
+            found = nests.unflatten(structure, [dtypes.name_of(x.dtype) for x in body.outputs])
+            raise TypeError(f"Dataset.filter: fn must return one bool tensor, got {found}")
+        if not compatible(shape := body.outputs[0]._known().shape, ()):
+            raise ValueError(f"Dataset.filter: fn must return a scalar, got the shape {format_shape(shape)}")
+        return self._derived(
+            ops.filter_dataset(self._handle, body.captures, predicate=body, **self._traits.attrs), None
+        )
+
+    def batch(self, n: Count, drop_remainder: bool = False) -> Self:
+        """Each `n` elements stacked along a new first axis. The last batch may be short, unless it is dropped."""
+        size, known = _count(n, "batch: n", minimum=1)
+        length = self._traits.length
+        if known is None:
+            length = None
+        elif length is not None and length != math.inf:
+            length = length // known if drop_remainder else -(-length // known)
+        first = known if drop_remainder or length == math.inf else None
+        shapes = tuple(None if shape is None else (first, *shape) for shape in self._traits.shapes)
+        layout = self._traits._replace(shapes=shapes, length=length)
+        return self._wrap(ops.batch_dataset_v2(self._handle, size, drop_remainder, **layout.attrs), layout)
+
+    def shuffle(self, buffer: Count, seed: int | None = None) -> Self:
+        """Each element is drawn at random from the next `buffer`. Every pass has a new order, which a seed fixes."""
+        size, _ = _count(buffer, "shuffle: buffer", minimum=1)
+        first, second = (0, 0) if seed is None else (_TF_DEFAULT_SEED, _count(seed, "shuffle: seed")[0])
+        handle = ops.shuffle_dataset(self._handle, size, first, second, **self._traits.attrs)
+        return self._wrap(handle, self._traits)
+
+    def repeat(self, n: Count | None = None) -> Self:
+        """`n` passes over the elements, or with None passes without end."""
+        passes, known = _count(-1 if n is None else n, "repeat: n", minimum=-1)
+        length = self._traits.length
+        if 0 in (known, length):
+            length = 0
+        elif known is None or length is None:
+            length = None
+        else:
+            length = math.inf if known < 0 else length * known
+        return self._derived(ops.repeat_dataset(self._handle, passes, **self._traits.attrs), length)
+
+    def take(self, n: Count) -> Self:
+        """The first `n` elements, or with -1 all of them."""
+        count, known = _count(n, "take: n", minimum=-1)
+        length = self._traits.length
+        length = None if known is None or length is None else length if known < 0 else min(length, known)
+        return self._derived(ops.take_dataset(self._handle, count, **self._traits.attrs), length)
+
+    def skip(self, n: Count) -> Self:
+        """All but the first `n` elements, or with -1 none."""
+        count, known = _count(n, "skip: n", minimum=-1)
+        length = self._traits.length
+        length = None if known is None or length is None else 0 if known < 0 else max(length - known, 0)
+        return self._derived(ops.skip_dataset(self._handle, count, **self._traits.attrs), length)
+
+    def shard(self, count: Count, index: Count) -> Self:
+        """Every `count`th element, from the one at `index` on."""
+        (shards, step), (first, start) = _count(count, "shard: count", 1), _count(index, "shard: index", 0)
+        length = self._traits.length
+        if step is None or start is None:
+            length = None
+        elif start >= step:
+            raise ValueError(f"Dataset.shard: index must be below count, {step}, got {start}")
+        elif length is not None and length != math.inf:
+            length = -((start - length) // step)
+        return self._derived(ops.shard_dataset(self._handle, shards, first, **self._traits.attrs), length)
+
+    def __iter__(self) -> Iterator[E]:
+        return DatasetIterator(self._handle, self._traits)
+
+    def __repr__(self) -> str:
+        structure, types, shapes, _ = self._traits
+        names = [f"{dtypes.name_of(t)}{'[...]' if s is None else list(s)}" for t, s in zip(types, shapes, strict=True)]
+        return f"<Dataset of {nests.unflatten(structure, names)}>"
+
+    def _derived(self, handle: Tensor, length: float | None) -> Self:
+        return self._wrap(handle, self._traits._replace(length=length))
+
+    def _common_traits(self, other: Self) -> Layout | None:
+        first, second = self._traits, other._traits
+        if (first.structure, first.types) != (second.structure, second.types):
+            return None
+        length = first.length if first.length == second.length else None
+        return first._replace(shapes=tuple(map(either, first.shapes, second.shapes)), length=length)
+
+    def _trace(self, fn: Callable[..., Any], method: str) -> tuple[Any, nests.Structure]:
+        """`fn` as a function of an element's components, and the structure of its result."""
+        if not callable(fn):
+            raise TypeError(f"Dataset.{method}: expected a function, got {type(fn).__name__}")
+        structure, types, shapes, _ = self._traits
+        body = FunctionGraph(f"{method}_{getattr(fn, '__name__', 'fn')}")
+        with body.tracing():
+            element = nests.unflatten(structure, map(body.add_parameter, types, map(Static, shapes)))
+            result = fn(*element) if isinstance(element, tuple) and _spreads(element, fn) else fn(element)
+            outputs, structure = _components(result, method)
+            return body.finish(outputs), structure
+
+
+def _spreads(element: tuple[Any, ...], fn: Callable[..., Any]) -> bool:
+    """Whether `fn` is given the items of a tuple. One with a single parameter gets the tuple itself."""
+    signature = inspect.signature(fn)
+    for arguments in (element, (element,)):
+        try:
+            signature.bind(*arguments)
+        except TypeError:
+            continue
+        return arguments is element
+    return True
+
+
+def _components(nest: Any, method: str) -> tuple[list[Tensor], nests.Structure]:
+    def convert(item: Any) -> Any:
+        if isinstance(item, Mapping):
+            return {key: convert(value) for key, value in item.items()}
+        has_tensors = isinstance(item, list) and any(True for _ in tensors_within(item))
+        if isinstance(item, tuple) or (has_tensors and method == "map"):
+            parts = [convert(part) for part in item]
+            return item._make(parts) if hasattr(item, "_make") else parts if has_tensors else tuple(parts)
+        try:
+            return ops.pack(item) if has_tensors else as_tensor(item)
+        except TypeError as error:
+            raise TypeError(f"Dataset.{method}: {error}") from None
+
+    tensors, structure = nests.flatten(convert(nest))
+    if not tensors:
+        raise ValueError(f"Dataset.{method}: an element needs at least one tensor, got {nest!r}")
+    return tensors, structure
+
+
+def _count(value: Count, name: str, minimum: int | None = None) -> tuple[Tensor[np.int64], int | None]:
+    """`value` as the ops take it, and as a number if that is known."""
+    tensor = as_tensor(value)
+    if dtypes.kind_of(tensor.dtype) != "i":
+        raise TypeError(f"Dataset.{name} must be an integer, got {dtypes.name_of(tensor.dtype)}")
+    if tensor.rank:
+        raise ValueError(f"Dataset.{name} must be a scalar, got the shape {list(tensor.shape)}")
+    known = known_int(known_of_input(tensor))
+    if known is None:
+        return ops.cast(tensor, DstT=np.int64), None
+    if minimum is not None and known < minimum:
+        raise ValueError(f"Dataset.{name} must be at least {minimum}, got {known}")
+    return as_tensor(known, np.int64), known
