@@ -29,13 +29,13 @@ def _summary(array: Array, limit: int) -> str:
     """The first `limit` values in brackets, row by row, or all of them if that is negative."""
     shown = array.flat[: limit if limit >= 0 else None].tolist()
     rows = [_format(item) for item in shown]
-    if len(shown) < array.size:
-        rows[-1:] = ["".join(rows[-1:]) + "..."]
+    if array.ndim > 1 and shown and len(shown) % array.shape[-1]:
+        rows[-1] += "..."
     separator = " "
-    for size in array.shape[::-1] if shown and array.ndim else [max(len(rows), 1)]:
+    for size in array.shape[:0:-1] if shown else ():
         rows = [f"[{separator.join(rows[start : start + size])}]" for start in range(0, len(rows), size)]
         separator = ""
-    return "".join(rows) or "[]"
+    return f"[{separator.join(rows)}{'...' if len(shown) < array.size else ''}]"
 
 
 @host_kernel("Assert")

@@ -108,7 +108,7 @@ def _cached_in_file(source: Dataset, prefix: str, files: FilePolicy) -> Reader:
         return _recorded(source.start(), write)
     reader = checkpoint.CheckpointReader(prefix, files.for_reading)
     numbers = itertools.takewhile(lambda number: key(number, 0) in reader, itertools.count())
-    return reader_of(map(lambda number: [reader.read(key(number, index)) for index in range(width)], numbers))
+    return reader_of([reader.read(key(number, index)) for index in range(width)] for number in numbers)
 
 
 @host_kernel("CacheDataset", "CacheDatasetV2", ignores=DECLARED)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from opwright.backends.algorithms.elements import common_length, require_components
-from opwright.backends.algorithms.text_lines import read_lines
+from opwright.backends.algorithms.text_lines import dataset_lines
 from opwright.backends.arrays import Array, require, scalar
 from opwright.backends.context import Context
 from opwright.backends.kernels.dataset.dataset import UNKNOWN, Dataset, Reader, Shapes, Types, chained, reader_of
@@ -74,4 +74,4 @@ def tfrecords(filenames: Array, compression_type: Array, buffer_size: Array, *, 
 @host_kernel("TextLineDataset")
 def text_lines(filenames: Array, compression_type: Array, buffer_size: Array, *, ctx: Context) -> Dataset:
     files = ctx.files
-    return _records(filenames, compression_type, buffer_size, lambda path, how: read_lines(path, files, how))
+    return _records(filenames, compression_type, buffer_size, lambda path, how: dataset_lines(path, files, how))

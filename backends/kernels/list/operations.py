@@ -182,7 +182,7 @@ def gather(
 
 
 def _concatenated(xp: Namespace, held: TensorList, requested: Shape, lengths: list[int]) -> tuple[Array, list[int]]:
-    """`lengths` are the first sizes of unset items, where the list's element shape leaves that open."""
+    """`lengths` are the first sizes of unset items. Without them, those follow the element shape or the other items."""
     require(held.element_shape != () and requested != (), "the elements must have rank 1 or more, got scalars")
     items = held.to_list()
     present = [item for item in items if item is not None]
@@ -198,16 +198,15 @@ def _concatenated(xp: Namespace, held: TensorList, requested: Shape, lengths: li
         raise InvalidArgumentError(f"an empty list or an unset item needs all sizes but the first, got {known}")
     if not items:
         return zeros(xp, (0, *rest), held.dtype), []
-    first, seen = shape[0], {len(item) for item in present}
-    declared_rest = fully_known(
-        merge_shapes(held.element_shape and held.element_shape[1:], requested and requested[1:])
-    )
-    if first is None and declared_rest is None and len(seen) == 1:
-        first = seen.pop()
+    seen = {len(item) for item in present}
+    candidates = shape[0], requested[0] if requested else None, seen.pop() if len(seen) == 1 else None
+    usual = next((size for size in candidates if size is not None), None)
     for index, item in enumerate(items):
         if item is None:
-            require(first is not None or index < len(lengths), "the unset item {} needs a leading_dims entry", index)
-            items[index] = zeros(xp, (lengths[index] if first is None else first, *rest), held.dtype)
+            length = lengths[index] if index < len(lengths) else usual
+            if length is None or length < 0:
+                raise InvalidArgumentError(f"the unset item {index} needs its first size, in leading_dims")
+            items[index] = zeros(xp, (length, *rest), held.dtype)
     return elements.concatenate(xp, items)
 
 

@@ -13,7 +13,13 @@ from opwright.opdefs.dtypes import ScalarType
 from opwright.opdefs.errors import InvalidArgumentError
 from opwright.opdefs.tensor_protos import Shape
 
-LIMITS = {"LookupTableExportV2": "Keys come in the order of their insertion; TensorFlow's order is arbitrary."}
+LIMITS = {
+    "LookupTableExportV2": "Keys come in the order of their insertion; TensorFlow's order is arbitrary.",
+    "MutableDenseHashTableV2": (
+        "After a removal its exported buckets may differ from TensorFlow's, and it never holds a key twice, as "
+        "TensorFlow's can."
+    ),
+}
 
 
 def _shared(ctx: Context, create: Callable[[], Table], container: str, name: str | None, by_node_name: bool) -> Table:

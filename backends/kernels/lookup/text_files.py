@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 
-from opwright.backends.algorithms.text_lines import read_lines
+from opwright.backends.algorithms.text_lines import vocabulary_lines
 from opwright.backends.arrays import Array, require, scalar
 from opwright.backends.context import Context
 from opwright.backends.handles import unwrap
@@ -13,7 +13,7 @@ from opwright.backends.kernels.lookup.tables import StaticTable
 from opwright.backends.registry import host_kernel
 from opwright.opdefs import dtypes
 from opwright.opdefs.dtypes import ScalarType
-from opwright.opdefs.errors import InvalidArgumentError
+from opwright.opdefs.errors import InvalidArgumentError, OutOfRangeError
 
 _LINE_NUMBER, _WHOLE_LINE = -1, -2
 
@@ -61,10 +61,12 @@ def initialize_from_text_file(
     separator, path = delimiter.encode(errors="surrogateescape"), os.fsdecode(name)
     require(name, "filename must not be empty")
     require(len(separator) == 1, "delimiter must be one byte, got {!r}", delimiter)
-    lines = list(itertools.islice(read_lines(name, ctx.files), None if vocab_size < 0 else vocab_size))
+    lines = list(itertools.islice(vocabulary_lines(name, ctx.files), None if vocab_size < 0 else vocab_size))
     if b"" in lines:
         raise InvalidArgumentError(f"line {lines.index(b'') + 1} of {path} is empty")
     require(len(lines) >= vocab_size, "vocab_size is {}, but {} has {} lines", vocab_size, path, len(lines))
+    if not lines:
+        raise OutOfRangeError(f"{path} is empty")
     keys = _column(lines, key_index, separator, table.key_dtype, offset, path)
     values = _column(lines, value_index, separator, table.value_dtype, offset, path)
     with table.lock:
