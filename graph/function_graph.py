@@ -95,7 +95,7 @@ class FunctionGraph(Graph):
             start = len(graph._operations) if graph else 0
             if callee := called_by_name(operation):
                 results: Sequence[Tensor] = callee.replay(arguments)
-            elif graph is None and _can_unroll(operation):
+            elif graph is None and can_unroll(operation):
                 results = unroll(operation, arguments)
             else:
                 results = reapply(operation, arguments, after)
@@ -110,6 +110,11 @@ class FunctionGraph(Graph):
             return outputs
         # A plain graph runs only what is fetched, so the results must wait for the effects.
         return [apply("Identity", (output,), {}, after=effects) for output in outputs]
+
+    def measure(self, op: str, x: Tensor) -> Tensor:
+        """Apply an op such as Shape, which reads nothing of `x` but its size."""
+        measured: Tensor = apply(op, (x,), {})
+        return measured
 
     def needed_operations(self) -> list[Operation]:
         if self._needed is None:
@@ -180,7 +185,7 @@ def functions_of(operation: Operation) -> tuple[FunctionGraph, ...]:
     return (called_by_name(operation) or attrs["f"],)
 
 
-def _can_unroll(operation: Operation) -> bool:
+def can_unroll(operation: Operation) -> bool:
     # Eager ops have no file policy, so a loaded function must keep to its plan.
     is_functional = operation._type in (*CALLS, *BRANCHES, *LOOPS)
     return is_functional and all(function._files is UNRESTRICTED for function in functions_of(operation))

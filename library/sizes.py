@@ -3,24 +3,24 @@
 Each value here is a Python int or an int32 array where it is known, and otherwise an int32 tensor.
 """
 
-from collections.abc import Callable
-from contextvars import ContextVar
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from opwright.backends.arrays import to_host
+from opwright.graph import scope
 from opwright.graph.apply import apply, as_tensor
+from opwright.graph.function_graph import FunctionGraph
 from opwright.graph.shapes.algebra import known_items
 from opwright.graph.tensor import Tensor
 from opwright.opdefs import dtypes
 
 Sizes: TypeAlias = Any
 
-# How to apply an op that measures a tensor. Gradients of loops measure in the forward loop, to keep less.
-measure: ContextVar[Callable[[str, Tensor], Tensor]] = ContextVar(
-    "opwright_measure", default=lambda op, x: apply(op, (x,), {})
-)
+
+def measure(op: str, x: Tensor) -> Sizes:
+    graph = scope.current.get().graph
+    return graph.measure(op, x) if isinstance(graph, FunctionGraph) else apply(op, (x,), {})
 
 
 def value_of(value: Any, label: str = "an index") -> Sizes:
@@ -52,18 +52,18 @@ def is_known(*values: Sizes) -> bool:
 
 def shape_of(x: Tensor) -> Sizes:
     shape = x._known().shape
-    return measure.get()("Shape", x) if shape is None or None in shape else np.array(shape, np.int32)
+    return measure("Shape", x) if shape is None or None in shape else np.array(shape, np.int32)
 
 
 def rank_of(x: Tensor) -> Sizes:
-    return measure.get()("Rank", x) if x.rank is None else x.rank
+    return measure("Rank", x) if x.rank is None else x.rank
 
 
 def size_of(x: Tensor, axis: Sizes) -> Sizes:
     """The size of one axis."""
     if x.rank is not None and is_known(axis) and x.shape[axis] is not None:
         return x.shape[axis]
-    return as_tensor(shape_of(x))[axis]
+    return item(shape_of(x), axis)
 
 
 def axis_of(axis: Any, x: Tensor, label: str = "axis") -> Sizes:
@@ -79,6 +79,14 @@ def maximum(first: Sizes, second: Sizes) -> Sizes:
         return apply("Maximum", (first, second), {})
     largest = np.maximum(first, second)
     return largest if largest.ndim else int(largest)
+
+
+def item(vector: Sizes, index: Sizes) -> Sizes:
+    return int(vector[index]) if is_known(vector, index) else as_tensor(vector)[index]
+
+
+def take(vector: Sizes, indices: Sizes) -> Sizes:
+    return vector[indices] if is_known(vector, indices) else apply("GatherV2", (vector, indices, 0), {})
 
 
 def part(vector: Sizes, start: Sizes, stop: Sizes = None) -> Sizes:

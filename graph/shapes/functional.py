@@ -107,3 +107,8 @@ def while_(input: list[Static], *, body: FunctionGraph, output_shapes: Sequence[
 @shape_rule("ToBool")
 def to_bool(input: Static) -> Shape:
     return ()
+
+
+@shape_rule("FakeParam")
+def fake_param(*, shape: Shape) -> Shape:
+    return shape

@@ -1,0 +1,1 @@
+"""Reverse-mode gradients: one engine and one set of rules, for eager ops and for graphs."""

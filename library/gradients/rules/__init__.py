@@ -1,0 +1,1 @@
+"""Gradient rules, in modules named for the op families. Each is imported on first use."""

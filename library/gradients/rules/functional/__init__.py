@@ -1,0 +1,1 @@
+"""Gradient rules of calls, branches and loops."""

@@ -1,0 +1,6 @@
+"""Print, which passes its first input on."""
+
+from opwright.library.gradients.engine import forward
+from opwright.library.gradients.registry import rule
+
+rule("Print")(forward)
