@@ -14,7 +14,7 @@ from opwright.backends.variables import Variable, variable_of
 # Takes a part of the gradient, a scratch array of its shape, and the same part of each variable, which it changes.
 Step: TypeAlias = Callable[..., None]
 
-_BLOCK_BYTES = 1 << 17  # A step makes many passes over its few arrays, so they should stay in the cache.
+_BLOCK_BYTES = 1 << 18  # A step makes many passes over its few arrays, so they should stay in the cache.
 
 
 def scalars(xp: Namespace, **named: Array) -> list[Any]:

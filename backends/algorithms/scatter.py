@@ -59,7 +59,7 @@ def rounds(xp: Namespace, rows: Array) -> Iterator[Array]:
 def _scatter_whole_rows(target: Array, rows: Array, updates: Array, ufunc: Any) -> Array:
     """Apply the updates that can be taken in bulk, and give the positions of the rest."""
     width = target.shape[1]
-    step = max(_BLOCK // width, 1)
+    step, updates = max(_BLOCK // width, 1), np.ascontiguousarray(updates)
     order = (rows.astype(np.uint16) if len(target) <= 1 << 16 else rows).argsort(kind="stable")  # A radix sort.
     ordered = rows[order]
     starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
@@ -69,7 +69,7 @@ def _scatter_whole_rows(target: Array, rows: Array, updates: Array, ufunc: Any) 
     for start, end in zip(starts[is_busy].tolist(), ends[is_busy].tolist(), strict=True):
         total = target[ordered[start]]
         for first in range(start, end, step):
-            block = updates[order[first : min(first + step, end)]]
+            block = updates.take(order[first : min(first + step, end)], 0)
             ufunc(total, block[0], out=block[0])
             ufunc.reduce(block, 0, total.dtype, total)
     # The other rows each take one update per round.
@@ -78,7 +78,7 @@ def _scatter_whole_rows(target: Array, rows: Array, updates: Array, ufunc: Any) 
         for first in range(0, len(starts), step):
             chosen = starts[first : first + step]
             current = target.take(ordered[chosen], 0)
-            target[ordered[chosen]] = ufunc(current, updates[order[chosen]], out=current)
+            target[ordered[chosen]] = ufunc(current, updates.take(order[chosen], 0), out=current)
         has_more = starts + 1 < ends
         starts, ends = starts[has_more] + 1, ends[has_more]
     counts = ends - starts

@@ -19,7 +19,7 @@ def identity_of(combiner: str, dtype: np.dtype[Any]) -> Any:
     else:
         import ml_dtypes
 
-        limits = ml_dtypes.finfo(dtype)
+        limits = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call, unused-ignore]
     return dtype.type(limits.max if combiner == "minimum" else limits.min)
 
 
@@ -49,8 +49,8 @@ def reduce_sorted(xp: Namespace, data: Array, ids: Array, count: int, combiner: 
         return result
     is_start = run_starts(xp, ids)
     starts = is_start.nonzero()[0]
-    # `reduceat` sums pairwise, as TensorFlow does but for 16-bit floats. It is slow across columns.
-    if xp is np and data.size == len(data) and data.itemsize > 2:
+    # `reduceat` sums pairwise, as TensorFlow does, but is slow across columns.
+    if xp is np and data.size == len(data):
         result[ids[starts]] = getattr(np, combiner).reduceat(data, starts, 0, data.dtype)
     elif combiner in ("add", "multiply") and empty == identity_of(combiner, data.dtype):
         scatter_rows(xp, as_rows(result), ids, as_rows(data), combiner)

@@ -125,3 +125,10 @@ def test_the_declared_shape_reaches_reads_and_catches_a_wrong_update():
         assert ops.variable(dtype=np.float32, shape=[]).rank is None
         with pytest.raises(ValueError, match="the variable and its gradient"):
             ops.resource_apply_gradient_descent(handle, 0.1, [1.0])
+
+
+def test_an_eager_optimizer_step_leaves_an_earlier_read_alone():
+    handle = new_handle(np.ones(2, np.float32))
+    before = ops.read_variable_op(handle, dtype=np.float32)
+    ops.resource_apply_gradient_descent(handle, 0.5, before)
+    assert (before.numpy().tolist(), read(handle).tolist()) == ([1, 1], [0.5, 0.5])

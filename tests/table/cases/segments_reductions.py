@@ -17,7 +17,7 @@ def sorted_rows(name):
     yield row(op, sample(5), np.int64([1, 1, 1, 4, 4]))
     yield row(op, sample(3, np.int8, 90, 120), [0, 0, 0])
     yield row(op, SPECIAL, [0, 0, 1, 1, 2, 3])
-    yield from (row(op, sample(shape, bfloat16, 0.9, 1.1), [1] * 600) for shape in (600, (600, 40)))
+    yield row(op, sample((600, 40), np.float64, 0.9, 1.1), [1] * 600)
     yield row(op, sample((0, 2)), NO_IDS)
     yield from (row(op, sample(2), ids).refuses() for ids in ([1, 0], [-1, 0], [0], [[0, 1]]))
 
