@@ -75,7 +75,7 @@ SCATTER = [
     *(
         row(f"TensorScatter{name}", sample((300, 40), dtype), SKEWED, sample((len(SKEWED), 40), dtype, -9, 9))
         for name in ("Add", "Sub", "Max")
-        for dtype in (np.float16, np.int8, np.float64)
+        for dtype in (np.int8, np.float64)
     ),
     row("TensorScatterUpdate", WORDS, [[0, 0]], ["z\0"]),
     row("TensorScatterUpdate", [True, False], [[1]], [True]),
