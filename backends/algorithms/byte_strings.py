@@ -27,7 +27,7 @@ def string_vector(strings: Sequence[bytes]) -> Array:
     return np.fromiter(strings, object, len(strings))
 
 
-def map_strings(function: Callable[[bytes], object], tensor: Array, dtype: Any = object) -> Array:
+def map_strings(function: Callable[[Any], object], tensor: Array, dtype: Any = object) -> Array:
     return np.fromiter(map(function, tensor.ravel().tolist()), dtype, tensor.size).reshape(tensor.shape)
 
 
@@ -37,6 +37,10 @@ def row_splits(lengths: Iterable[int]) -> Array:
 
 def left_aligned_indices(lengths: Sequence[int]) -> Array:
     """The (row, column) of each item of rows with these lengths, as a sparse tensor lists them."""
+    if lengths.count(1) == len(lengths):  # As for most features of tabular data.
+        indices = np.zeros((len(lengths), 2), np.int64)
+        indices[:, 0] = np.arange(len(lengths))
+        return indices
     counts = np.array(lengths, np.int64)
     starts = (counts.cumsum() - counts).repeat(counts)
     indices = np.empty((len(starts), 2), np.int64)

@@ -2,6 +2,7 @@
 
 import functools
 import zlib
+from collections.abc import Callable
 
 import numpy as np
 from google.protobuf.message import DecodeError
@@ -85,12 +86,12 @@ def _decompress_zstd(data: bytes) -> bytes:
     require_affordable(size, "the decompressed string")
     buffer = np.empty(size, np.uint8)  # Its pages cost nothing until they are written.
     try:
-        return buffer[: cramjam.zstd.decompress_into(data, buffer)].tobytes()
+        return buffer[: cramjam.zstd.decompress_into(data, buffer.data)].tobytes()
     except cramjam.DecompressionError as error:
         raise InvalidArgumentError(f"the ZSTD data is damaged: {error}") from None
 
 
-_DECOMPRESSORS = {
+_DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
     "": bytes,
     "ZLIB": functools.partial(_inflate, False),
     "GZIP": functools.partial(_inflate, True),

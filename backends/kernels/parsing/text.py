@@ -1,5 +1,6 @@
 """Ops that parse numbers and CSV records."""
 
+import contextlib
 import functools
 import re
 from collections.abc import Iterator
@@ -40,8 +41,10 @@ def _parse_integer(low: int, high: int, text: bytes) -> int | None:
     return value if low <= value <= high else None
 
 
-def _round_to_float32(wide: Array, texts: list[bytes]) -> Array:
+def _round(wide: Array, texts: list[bytes], dtype: ScalarType) -> Array:
     """Where a float64 landed halfway between two float32, only the digits tell which of them is nearer."""
+    if dtype is np.float64:
+        return wide
     for place in np.flatnonzero((wide.view(np.uint64) & 2**29 - 1 == 2**28) & np.isfinite(wide)).tolist():
         from decimal import Decimal
 
@@ -53,12 +56,15 @@ def _round_to_float32(wide: Array, texts: list[bytes]) -> Array:
 
 def _parse_numbers(texts: list[bytes], dtype: ScalarType, name: str) -> Array:
     is_float = dtypes.kind_of(dtype) == "f"
+    if is_float and b"_" not in b"".join(texts):
+        with contextlib.suppress(ValueError):  # Plain decimals, as is usual.
+            return _round(np.fromiter(map(float, texts), np.float64, len(texts)), texts, dtype)
     parse = _parse_float if is_float else functools.partial(_parse_integer, np.iinfo(dtype).min, np.iinfo(dtype).max)
     numbers = list(map(parse, texts))
     if None in numbers:
         culprit = excerpt(texts[numbers.index(None)])
         raise InvalidArgumentError(f"{name} must hold numbers of type {dtypes.name_of(dtype)}, got {culprit}")
-    return _round_to_float32(np.array(numbers, np.float64), texts) if dtype is np.float32 else np.array(numbers, dtype)
+    return _round(np.array(numbers, np.float64), texts, dtype) if is_float else np.array(numbers, dtype)
 
 
 @host_kernel("StringToNumber")

@@ -14,7 +14,9 @@ from opwright.opdefs.attr_protos import bytes_of
 from opwright.opdefs.errors import InvalidArgumentError
 
 # One bracketed set of ASCII characters and ranges, such as the punctuation that text models strip.
-_ASCII_SET = re.compile(rb"\[(?!\^)(?:[^\\\[\]\x80-\xff]|\\[^0-9A-Za-z\x80-\xff])+\]")
+_ASCII_SET = re.compile(rb"\[(?!\^)(?:[^\\\[\]\x80-\xff]|\\[^0-9A-Za-z\x80-\xff])+\]\+?")
+# Any one set of characters, or a run of them.
+_ANY_SET = re.compile(rb"(?:\[(?:[^\\\[\]]|\\.|\[:\^?\w+:\])+\]|\\[sdwSDW]|\\[pP]\{\w+\})(\+?)")
 _REWRITE_PIECE = re.compile(rb"([^\\]+)|\\(\\)|\\([0-9])|\\")
 _CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|.?", re.DOTALL)
 
@@ -70,18 +72,29 @@ def _replace(regex: Any, pieces: list[bytes | int], replace_global: bool, text: 
     return b"".join(parts) + text[position:]
 
 
+def _set_replacer(members: bytes, repetition: bytes, rewrite: bytes) -> Callable[[bytes], bytes]:
+    if not rewrite or not members:
+        return lambda text: text.translate(None, members)
+    return functools.partial(re.compile(b"[%s]%s" % (re.escape(members), repetition)).sub, rewrite)
+
+
 @functools.lru_cache(maxsize=128)
 def _replacer(pattern: bytes, rewrite: bytes, replace_global: bool) -> Callable[[bytes], bytes]:
     regex = _compile(pattern)
-    if replace_global and not rewrite and _ASCII_SET.fullmatch(pattern):
-        members = bytes(byte for byte in range(128) if regex.fullmatch(bytes([byte])))
-        return lambda text: text.translate(None, members)
     pieces, is_valid = _parse_rewrite(rewrite)
     highest_group = max(int(group or 0) for group in re.findall(rb"\\(?:([0-9])|.)|$", rewrite, re.DOTALL))
     # RE2 reports a bad rewrite only by a return value, which TensorFlow does not look at.
     if highest_group > regex.groups or not (is_valid or replace_global):
         return bytes
-    return functools.partial(_replace, regex, pieces, replace_global)
+    replace = functools.partial(_replace, regex, pieces, replace_global)
+    if not replace_global or b"\\" in rewrite or not (one_set := _ANY_SET.fullmatch(pattern)):
+        return replace
+    # Each match costs microseconds in RE2's binding, so for a plain set it only says which ASCII bytes belong.
+    members = bytes(byte for byte in range(128) if regex.fullmatch(bytes([byte])))
+    replace_ascii = _set_replacer(members, one_set[1], rewrite)
+    if _ASCII_SET.fullmatch(pattern):
+        return replace_ascii
+    return lambda text: replace_ascii(text) if text.isascii() else replace(text)
 
 
 @host_kernel("RegexReplace")
