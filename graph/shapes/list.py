@@ -1,7 +1,7 @@
 """A list handle holds what is known of the element shape that the list was made with."""
 
 from opwright.graph.inference import shape_rule
-from opwright.graph.shapes.algebra import items_of, merge, product, with_min_rank, with_rank
+from opwright.graph.shapes.algebra import either, items_of, merge, product, with_min_rank, with_rank
 from opwright.graph.static import Static
 from opwright.opdefs.tensor_protos import Shape
 
@@ -45,9 +45,9 @@ def from_parts(tensor: Static, *others: Static) -> Static:
 
 @shape_rule("TensorListScatterIntoExistingList")
 def scatter_into(input_handle: Static, tensor: Static, indices: Static) -> Static:
+    """The rows are not held to the list's element shape."""
     shape = with_min_rank(tensor, 1, "tensor")
-    merge(input_handle.held, shape and shape[1:], "the list's element shape and the shape of a row")
-    return _handle(input_handle.held)
+    return _handle(either(input_handle.held, shape and shape[1:]))
 
 
 @shape_rule("TensorListPushBack")

@@ -85,7 +85,7 @@ def padded_batch(
         shape = [found if size is None else size for size, found in zip(wanted, largest, strict=True)]
         if any(found > size for size, found in zip(shape, largest, strict=True)):
             raise DataLossError(f"elements as large as {largest} do not fit in the padded shape {list(wanted)}")
-        padded = np.full((len(rows), *shape), padding_values[index])
+        padded: Array = np.full((len(rows), *shape), padding_values[index])
         for number, row in enumerate(rows):
             padded[number, *map(slice, row.shape), ...] = row
         return padded

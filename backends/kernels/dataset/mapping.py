@@ -1,5 +1,6 @@
 """Datasets that call a function on each element."""
 
+import functools
 import os
 
 import numpy as np
@@ -139,7 +140,7 @@ class _Interleaving:
     """Takes a block from each open reader in turn. One that ends loses its turn, and a new one takes its place."""
 
     def __init__(self, read: Reader, f: Function, other_arguments: list[Array], cycle: int, block: int) -> None:
-        self._open_next = lambda: _inner_reader(read, f, other_arguments)
+        self._open_next = functools.partial(_inner_reader, read, f, other_arguments)
         self._cycle, self._block = cycle, block
         self._readers: dict[int, Reader] = {}
         self._turn = self._taken = 0

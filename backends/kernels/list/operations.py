@@ -186,9 +186,10 @@ def _concatenated(xp: Namespace, held: TensorList, requested: Shape, lengths: li
     require(held.element_shape != () and requested != (), "the elements must have rank 1 or more, got scalars")
     items = held.to_list()
     present = [item for item in items if item is not None]
-    shape = merge_shapes(held.element_shape, requested and (None, *requested[1:]))
+    shape = merge_shapes(held.element_shape, requested)
     for other in {item.shape for item in present}:
         require(other, "the elements must have rank 1 or more, got scalars")
+        merge_shapes(requested, other)
         shape = merge_shapes(shape, (None, *other[1:]))
     if items and len(present) == len(items):
         return elements.concatenate(xp, present)
@@ -199,8 +200,7 @@ def _concatenated(xp: Namespace, held: TensorList, requested: Shape, lengths: li
     if not items:
         return zeros(xp, (0, *rest), held.dtype), []
     seen = {len(item) for item in present}
-    candidates = shape[0], requested[0] if requested else None, seen.pop() if len(seen) == 1 else None
-    usual = next((size for size in candidates if size is not None), None)
+    usual = seen.pop() if shape[0] is None and len(seen) == 1 else shape[0]
     for index, item in enumerate(items):
         if item is None:
             length = lengths[index] if index < len(lengths) else usual
@@ -214,7 +214,8 @@ def _concatenated(xp: Namespace, held: TensorList, requested: Shape, lengths: li
 def concat(
     xp: Namespace, input_handle: Array, *, element_dtype: ScalarType, element_shape: Shape
 ) -> tuple[Array, list[int]]:
-    return _concatenated(xp, _list(input_handle, element_dtype), element_shape, [])
+    """Unlike its successor, this op does not hold the items to the first size of `element_shape`."""
+    return _concatenated(xp, _list(input_handle, element_dtype), element_shape and (None, *element_shape[1:]), [])
 
 
 @kernel("TensorListConcatV2", host_inputs=("element_shape", "leading_dims"), host_outputs=("lengths",))

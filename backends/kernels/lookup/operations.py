@@ -1,8 +1,5 @@
 """Lookup table ops. The older ones, whose handle is a reference, share the kernels of the newer."""
 
-import functools
-from collections.abc import Callable
-
 from opwright.backends.algorithms.elements import describe, fully_known
 from opwright.backends.arrays import Array, require, require_rank, require_same_shape
 from opwright.backends.context import Context
@@ -22,11 +19,13 @@ LIMITS = {
 }
 
 
-def _shared(ctx: Context, create: Callable[[], Table], container: str, name: str | None, by_node_name: bool) -> Table:
-    """No name at all asks for a new table on each run."""
+def _shared(new: Table, ctx: Context, container: str, name: str | None, by_node_name: bool) -> Table:
+    """The table that the node stands for, which is `new` the first time. Anonymous ops have no name at all."""
     if name is None:
-        return create()
-    return ctx.resource(create, f"tables/{container}", name or (ctx.node_name if by_node_name else ""))
+        return new
+    table = ctx.resource(lambda: new, f"tables/{container}", name or (ctx.node_name if by_node_name else ""))
+    table.require_dtypes(new.key_dtype, new.value_dtype)
+    return table
 
 
 def _value_shape(shape: Shape, ranks: tuple[int, ...]) -> tuple[int, ...]:
@@ -36,32 +35,45 @@ def _value_shape(shape: Shape, ranks: tuple[int, ...]) -> tuple[int, ...]:
     return known
 
 
-def _creator(table_class: type[Table]) -> Callable[..., Table]:
-    def create(
-        *,
-        ctx: Context,
-        key_dtype: ScalarType,
-        value_dtype: ScalarType,
-        value_shape: Shape | bool = False,
-        container: str = "",
-        shared_name: str | None = None,
-        use_node_name_sharing: bool = False,
-    ) -> Table:
-        shape = () if isinstance(value_shape, bool) else _value_shape(value_shape, (1,))
-        new = functools.partial(table_class, key_dtype, value_dtype, shape)
-        table = _shared(ctx, new, container, shared_name, use_node_name_sharing)
-        table.require_dtypes(key_dtype, value_dtype)
-        return table
-
-    return create
+@host_kernel("HashTable", "HashTableV2", "AnonymousHashTable", aliases=True)
+def static_table(
+    *,
+    ctx: Context,
+    key_dtype: ScalarType,
+    value_dtype: ScalarType,
+    container: str = "",
+    shared_name: str | None = None,
+    use_node_name_sharing: bool = False,
+) -> Table:
+    return _shared(StaticTable(key_dtype, value_dtype), ctx, container, shared_name, use_node_name_sharing)
 
 
-host_kernel("HashTable", "HashTableV2", "AnonymousHashTable", aliases=True)(_creator(StaticTable))
-host_kernel(
-    *("MutableHashTable", "MutableHashTableV2", "AnonymousMutableHashTable"),
-    *("MutableHashTableOfTensorsV2", "AnonymousMutableHashTableOfTensors"),
-    aliases=True,
-)(_creator(Table))
+@host_kernel("MutableHashTable", "MutableHashTableV2", "AnonymousMutableHashTable", aliases=True)
+def mutable_table(
+    *,
+    ctx: Context,
+    key_dtype: ScalarType,
+    value_dtype: ScalarType,
+    container: str = "",
+    shared_name: str | None = None,
+    use_node_name_sharing: bool = False,
+) -> Table:
+    return _shared(Table(key_dtype, value_dtype), ctx, container, shared_name, use_node_name_sharing)
+
+
+@host_kernel("MutableHashTableOfTensorsV2", "AnonymousMutableHashTableOfTensors", aliases=True)
+def table_of_vectors(
+    *,
+    ctx: Context,
+    key_dtype: ScalarType,
+    value_dtype: ScalarType,
+    value_shape: Shape,
+    container: str = "",
+    shared_name: str | None = None,
+    use_node_name_sharing: bool = False,
+) -> Table:
+    new = Table(key_dtype, value_dtype, _value_shape(value_shape, (1,)))
+    return _shared(new, ctx, container, shared_name, use_node_name_sharing)
 
 
 @host_kernel("MutableDenseHashTableV2", "AnonymousMutableDenseHashTable", aliases=True)
@@ -79,19 +91,15 @@ def dense_table(
     shared_name: str | None = None,
     use_node_name_sharing: bool = False,
 ) -> Table:
-    def create() -> Table:
-        buckets = initial_num_buckets
-        require(0 < max_load_factor < 1, "max_load_factor must be between 0 and 1, got {}", max_load_factor)
-        require(buckets >= 4 and not buckets & buckets - 1, "initial_num_buckets must be 4, 8, 16..., got {}", buckets)
-        require(empty_key.ndim < 2, "empty_key must be a scalar or a vector, got shape {}", list(empty_key.shape))
-        require_same_shape(empty_key, deleted_key, "empty_key and deleted_key")
-        require((empty_key != deleted_key).any(), "empty_key and deleted_key must differ")
-        shape = _value_shape(value_shape, (0, 1))
-        return DenseTable(key_dtype, value_dtype, shape, (empty_key, deleted_key), buckets, max_load_factor)
-
-    table = _shared(ctx, create, container, shared_name, use_node_name_sharing)
-    table.require_dtypes(key_dtype, value_dtype)
-    return table
+    buckets = initial_num_buckets
+    require(0 < max_load_factor < 1, "max_load_factor must be between 0 and 1, got {}", max_load_factor)
+    require(buckets >= 4 and not buckets & buckets - 1, "initial_num_buckets must be 4, 8, 16..., got {}", buckets)
+    require(empty_key.ndim < 2, "empty_key must be a scalar or a vector, got shape {}", list(empty_key.shape))
+    require_same_shape(empty_key, deleted_key, "empty_key and deleted_key")
+    require((empty_key != deleted_key).any(), "empty_key and deleted_key must differ")
+    shape = _value_shape(value_shape, (0, 1))
+    new = DenseTable(key_dtype, value_dtype, shape, (empty_key, deleted_key), buckets, max_load_factor)
+    return _shared(new, ctx, container, shared_name, use_node_name_sharing)
 
 
 def _table(handle: Array, key_dtype: ScalarType, value_dtype: ScalarType) -> Table:

@@ -102,12 +102,11 @@ ACCEPTED = [
     lambda feed: concat(ops.tensor_list_split(feed(sample((5, 2))), ints(-1, 2), feed([2, 0, 3], np.int64))),
     lambda feed: concat(one_set(feed)),
     lambda feed: concat(one_set(feed, ints(-1, 2))),
-    lambda feed: concat(one_set(feed), ints(3, 2)),
     lambda feed: concat(one_set(feed, ints(-1, 2)), ANY, [1, 2, 3]),
     lambda feed: concat(one_set(feed), ints(-1, 2), [1, 2, 3]),
     lambda feed: concat(reserved(feed, 2), ints(3, 2)),
     lambda feed: concat(reserved(feed, 0), ints(-1, 2)),
-    lambda feed: ops.tensor_list_concat(rows(feed, (3, 2, 2)), element_shape=[None, 2], **F),
+    lambda feed: ops.tensor_list_concat(rows(feed, (3, 2, 2)), element_shape=[6, 2], **F),
 ]
 REFUSED = [
     lambda feed: stack(reserved(feed)),
@@ -132,6 +131,9 @@ REFUSED = [
     lambda feed: ops.tensor_list_gather(rows(feed), feed([3]), ANY, **F),
     lambda feed: ops.tensor_list_pop_back(reserved(feed, 0, ints()), ANY, **F)[1],
     lambda feed: concat(rows(feed, (3,))),
+    lambda feed: concat(one_set(feed), ints(3, 2)),
+    lambda feed: concat(rows(feed, (3, 2, 2), ints(-1, 2)), ints(6, 2)),
+    lambda feed: concat(rows(feed, (3, 2, 2), ints(2, 2)), ints(6, 2)),
     lambda feed: concat(reserved(feed, 2, ints(-1, 2))),
     lambda feed: concat(ops.tensor_list_split(feed(sample(4)), ANY, feed([2, 1], np.int64))),
 ]

@@ -16,7 +16,7 @@ def dtypes_follow(x: F32, labels: NDArray[np.int32]) -> None:
     assert_type(rows, ow.Dataset[F32])
     assert_type(rows.map(lambda row: row * row).filter(lambda row: row > 0.0).batch(2), ow.Dataset[F32])
     assert_type(rows.map(lambda row: ops.cast(row, DstT=np.int32)), ow.Dataset[I32])
-    assert_type(ow.Dataset.zip(rows, ow.Dataset.range(3)), ow.Dataset[tuple[F32, I64]])
+    assert_type(rows.zip(ow.Dataset.range(3), rows), ow.Dataset[tuple[F32, I64, F32]])
     assert_type(next(iter(ow.Dataset.from_tensor_slices({"x": x})))["x"], F32)
     pairs = ow.Dataset.from_tensor_slices((x, labels)).shuffle(8, seed=1).repeat().take(3)
     assert_type(pairs.map(lambda row, label: (label, row)), ow.Dataset[tuple[I32, F32]])
