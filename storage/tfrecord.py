@@ -61,6 +61,7 @@ def decompressed(file: io.BufferedReader, compression: str) -> io.BufferedIOBase
 
 def read_records(path: StrPath, compression: str = "", open_path: OpenPath | None = None) -> Iterator[bytes]:
     """Each record in turn. The file is opened for the first, and closed after the last or with the iterator."""
+    _window(compression)  # A wrong name is refused before the file is looked for.
     with open_for_reading(path, open_path) as file:
         start = file.peek(64)[:64]
         stream = decompressed(file, compression)
