@@ -12,7 +12,7 @@ from opwright.opdefs.dtypes import ScalarType
 _State = TypeVar("_State")
 
 # The shared_name by which TensorFlow asks for a new resource on every run.
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 
 
 class Store:
@@ -56,7 +56,7 @@ class Context:
 
     def resource(self, create: Callable[[], _State], container: str = "", shared_name: str = "") -> _State:
         """The resource that a creating op stands for: the one of that name, or else the node's own."""
-        if shared_name == _ANONYMOUS or (not shared_name and self.node is None):
+        if shared_name == ANONYMOUS or (not shared_name and self.node is None):
             return create()
         if not shared_name:
             return self.state(create)

@@ -47,8 +47,9 @@ def _checked(path: bytes | StrPath, folders: tuple[Path, ...] | None, action: st
         return name
     resolved = os.path.realpath(name)
     if not any(Path(resolved).is_relative_to(folder) for folder in folders):
+        link = "" if resolved == os.path.abspath(name) else f", which leads to {resolved!r}"
         raise PermissionDeniedError(
-            f"a loaded graph may not {action} {name!r}; load it with allow_files=True, or with a list of folders"
+            f"a loaded graph may not {action} {name!r}{link}; load it with allow_files=True, or with a list of folders"
         )
     return resolved
 

@@ -7,8 +7,11 @@ from dataclasses import dataclass
 
 _MODULES = {"np": "numpy", "ow": "opwright"}
 _SOURCES = {
-    "builtins": "bool bytes complex float int property str tuple",
+    "builtins": "bool bytes complex dict float int property str tuple",
     "collections.abc": "Sequence",
+    "dataclasses": "dataclass",
+    "os": "PathLike",
+    "numpy.typing": "NDArray",
     "typing": "Any Generic Literal SupportsIndex overload",
     "typing_extensions": "TypeVar",
     "opwright": "Tensor kinds",
@@ -18,8 +21,8 @@ _SOURCES = {
 }
 _SOURCE_OF = {name: module for module, names in _SOURCES.items() for name in names.split()}
 _SECTIONS = (
-    ("builtins", "collections.abc", "typing"),
-    ("numpy", "typing_extensions"),
+    ("builtins", "collections.abc", "dataclasses", "os", "typing"),
+    ("numpy", "numpy.typing", "typing_extensions"),
     ("opwright", "opwright.ops.builders"),
 )
 _STRING_OR_NAME = re.compile(r'"(?:\\.|[^"\\])*"|(?<![\w.])[A-Za-z]\w*')

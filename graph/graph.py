@@ -91,6 +91,18 @@ class Graph:
 
         write_atomically(path, protos.serialize(encode_graph(self), text=protos.is_text(path)))
 
+    def to_dot(self) -> str:
+        """This graph, and the functions that it calls, as text for Graphviz."""
+        from opwright.graph.drawing import to_dot
+
+        return to_dot(self.operations)
+
+    def _repr_svg_(self) -> str:
+        """What a notebook shows."""
+        from opwright.graph.picture import to_svg
+
+        return to_svg(self.operations)
+
     @staticmethod
     def from_bytes(data: bytes, *, allow_files: AllowFiles = False) -> Graph:
         """Read a binary GraphDef. It may touch no files, unless `allow_files` is True or names folders."""

@@ -17,6 +17,7 @@ MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 CHECKPOINT = os.path.join("variables", "variables")
 ASSETS = "assets"
 SERVE = "serve"
+OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"  # In the checkpoint, beside the variables.
 
 _OTHER_MODELS = (".h5", ".hdf5", ".keras", ".tflite", ".pb", *protos.TEXT_SUFFIXES)
 _CHOICES_SHOWN = 10
@@ -29,7 +30,7 @@ def model_file(folder: Path) -> Path | None:
 def read_meta_graphs(path: StrPath) -> list[Message]:
     file = model_file(Path(path))
     if file is None:
-        raise _not_a_model_folder(Path(path)) if os.path.isdir(path) else _not_a_folder(Path(path))
+        raise _not_a_model_folder(Path(path)) if os.path.isdir(path) else not_a_folder(Path(path))
     with open_for_reading(file) as stream:
         model = protos.parse(protos.SavedModel, stream.read(), file, text=protos.is_text(file), lenient=True)
     if not any(meta_graph.HasField("graph_def") for meta_graph in model.meta_graphs):
@@ -51,7 +52,7 @@ def select(meta_graphs: list[Message], tags: Tags, path: StrPath) -> Message:
     raise NotFoundError(f"{path} has no MetaGraph with the tags {sorted(wanted)}; choose the tags {choices}")
 
 
-def _not_a_folder(path: Path) -> OpError:
+def not_a_folder(path: Path) -> OpError:
     with open_for_reading(path) as stream:
         protos.refuse_foreign_format(stream.read(64), path)
     if path.name in MODEL_FILES:

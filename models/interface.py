@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from opwright.graph.function_graph import CALLS, FunctionGraph, called_by_name, functions_of
 from opwright.graph.operation import Operation
@@ -13,6 +13,7 @@ from opwright.graph.trace import TensorSpec
 from opwright.graph.traversal import ancestors
 from opwright.models.meta_graph import MetaGraph
 from opwright.opdefs import dtypes, protos
+from opwright.opdefs.errors import NotFoundError
 from opwright.opdefs.protos import Message
 from opwright.opdefs.tensor_protos import Shape, decode_shape
 
@@ -23,9 +24,11 @@ _SPARSE_PARTS = ("indices", "values", "dense_shape")
 class Interface:
     """A sparse or ragged tensor `x` appears as its dense parts: `x.indices`, `x.values` and so on."""
 
-    def __init__(self, meta_graph: MetaGraph, key: str) -> None:
-        definition = meta_graph.signature_defs[key]
+    def __init__(self, meta_graph: MetaGraph, definition: Message, fetches: Sequence[str] = ()) -> None:
+        """`fetches`, if any, take the place of the outputs. Each names one of them, or a tensor of the graph."""
         self._input_infos, self._output_infos = _dense(definition.inputs), _dense(definition.outputs)
+        if fetches:
+            self._output_infos = {name: _fetched(name, self._output_infos, meta_graph) for name in fetches}
         self.defaults: Mapping[str, Message] = definition.defaults
         self.inputs = {name: meta_graph.graph.tensor(info.name) for name, info in self._input_infos.items()}
         self.outputs: dict[str, Tensor] = {}
@@ -82,6 +85,12 @@ class Interface:
 
     def _used(self, given: Collection[Tensor]) -> set[Tensor]:
         return _used_tensors(self.operations(given), self.outputs.values(), {}, 0)
+
+
+def _fetched(name: str, outputs: Mapping[str, Message], meta_graph: MetaGraph) -> Message:
+    if name not in outputs and name.partition(":")[0] not in meta_graph.graph._by_name:
+        raise NotFoundError(f"there is no output or tensor {name!r}; the outputs are {list(outputs)}")
+    return outputs[name] if name in outputs else protos.TensorInfo(name=name)
 
 
 def _has_no_default(tensor: Tensor) -> bool:

@@ -12,10 +12,19 @@ from opwright.graph.planning.coverage import missing_ops
 from opwright.graph.tensor import Ref, Tensor
 from opwright.graph.traversal import ancestors
 from opwright.opdefs import dtypes, protos
+from opwright.opdefs.errors import NotFoundError
 from opwright.opdefs.protos import Message
 
 INIT_SIGNATURE = "__saved_model_init_op"
 RESERVED_SIGNATURES = (INIT_SIGNATURE, "__saved_model_train_op")
+
+
+class UnknownSignatureError(NotFoundError, KeyError):
+    __str__ = Exception.__str__  # KeyError's would quote the message.
+
+    @classmethod
+    def among(cls, keys: Iterable[str], key: str) -> UnknownSignatureError:
+        return cls(f"the model has no signature {key!r}; it has {list(keys)}")
 
 
 class MetaGraph:
@@ -68,6 +77,11 @@ class MetaGraph:
         """The operations that did not run at the set-up, although `operations` depend on them."""
         used = state_of(operations) if self.skipped else set()
         return ancestors(step for step in self.skipped if used & state_of(ancestors([step])))
+
+    def signature_def(self, key: str) -> Message:
+        if key not in self.signature_defs:
+            raise UnknownSignatureError.among(self.signature_defs, key)
+        return self.signature_defs[key]
 
     def variable_defs(self, collection: str = "variables") -> list[Message]:
         stored = self._collection(collection).bytes_list.value

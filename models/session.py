@@ -100,8 +100,8 @@ def require_no_checkpoint_needed(meta_graph: MetaGraph, prefix: str) -> None:
     """A model may come without a checkpoint, if its signatures use nothing that only a checkpoint would set."""
     saved = [meta_graph.operation(definition.variable_name) for definition in meta_graph.variable_defs()]
     unset = state_of(ancestors(meta_graph.restore_ops or saved)) - state_of(ancestors(meta_graph.init_ops))
-    for key in meta_graph.signature_defs if unset else ():
-        interface = Interface(meta_graph, key)
+    for definition in meta_graph.signature_defs.values() if unset else ():
+        interface = Interface(meta_graph, definition)
         if needed := unset & state_of(interface.operations(interface.inputs.values())):
             raise NotFoundError(
                 f"{index_path(prefix)} is missing, and with it the value of {min(needed)!r}; copy the whole folder"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,19 +15,16 @@ from opwright.graph.planning.coverage import missing_ops, require_kernels
 from opwright.graph.tensor import Tensor
 from opwright.graph.trace import TensorSpec
 from opwright.models.interface import Interface
+from opwright.models.meta_graph import UnknownSignatureError
 from opwright.models.session import ModelSession
 from opwright.opdefs import dtypes
-from opwright.opdefs.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError
+from opwright.opdefs.errors import FailedPreconditionError, InvalidArgumentError
 from opwright.opdefs.tensor_protos import decode_tensor
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _MAX_REMEMBERED_CALLS = 256  # Each order of the same names is one.
-
-
-class UnknownSignatureError(NotFoundError, KeyError):
-    __str__ = Exception.__str__  # KeyError's would quote the message.
 
 
 class ArgumentsError(InvalidArgumentError, TypeError):
@@ -47,20 +44,20 @@ class _Call(NamedTuple):
 class Signature:
     """One entry point of a model. Threads may share it."""
 
-    def __init__(self, session: ModelSession, key: str) -> None:
-        self._session = session
-        self._key = key
+    def __init__(self, session: ModelSession, key: str, fetches: Sequence[str] = ()) -> None:
+        self._session, self._key, self._fetches = session, key, fetches
         self._calls: dict[tuple[str, ...], _Call] = {}
 
     def __repr__(self) -> str:
         return f"<Signature {self._key!r}: {dict(self.inputs)} -> {dict(self.outputs)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Signature, (self._session, self._key)
+        return Signature, (self._session, self._key, self._fetches)
 
     @functools.cached_property
     def _interface(self) -> Interface:
-        return Interface(self._session.meta_graph, self._key)
+        meta_graph = self._session.meta_graph
+        return Interface(meta_graph, meta_graph.signature_def(self._key), self._fetches)
 
     @property
     def inputs(self) -> Mapping[str, TensorSpec]:
@@ -171,7 +168,7 @@ class Signatures(Mapping[str, Signature]):
         try:
             return self._by_key[key]
         except KeyError:
-            raise UnknownSignatureError(f"the model has no signature {key!r}; it has {list(self)}") from None
+            raise UnknownSignatureError.among(self, key) from None
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._by_key)

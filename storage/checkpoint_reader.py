@@ -83,6 +83,14 @@ class CheckpointReader:
             raise errors.ResourceExhaustedError(f"{self._describe(name)} does not fit in memory") from error
         return result
 
+    def require_whole_shards(self) -> None:
+        """Check that each shard is there and is long enough, without reading it."""
+        stored = [(key, entry) for key, entry in self._index.entries.items() if key and entry.size]
+        stored.sort(key=lambda item: item[1].offset + item[1].size)
+        for key, entry in {entry.shard_id: (key, entry) for key, entry in stored}.values():
+            with self._open_shard(key, entry):
+                pass
+
     def _entry(self, name: str | bytes) -> Message:
         if name not in self:
             import difflib

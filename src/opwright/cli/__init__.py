@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import opwright
 
-COMMANDS = ("generate",)
+COMMANDS = ("inspect", "run", "bind", "generate")
 
 
 def _parser() -> argparse.ArgumentParser:
