@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from opwright.backends.arrays import Array, Namespace, require, require_min_rank, scalar
+from opwright.backends.arrays import Array, Namespace, require_min_rank, scalar
 from opwright.backends.registry import kernel
+from opwright.opdefs.errors import FailedPreconditionError, InvalidArgumentError, OpError
 
 
-def _planes(images: Array, min_rank: int) -> tuple[Array, Array, Array]:
+def _planes(images: Array, min_rank: int, error: type[OpError] = InvalidArgumentError) -> tuple[Array, Array, Array]:
     require_min_rank(images, min_rank, "images")
-    require(images.shape[-1] == 3, "images must have 3 channels, got shape {}", list(images.shape))
+    if images.shape[-1] != 3:
+        raise error(f"images must have 3 channels, got shape {list(images.shape)}")
     return images[..., 0:1], images[..., 1:2], images[..., 2:3]
 
 
@@ -36,7 +38,7 @@ def _saturation(xp: Namespace, value: Array, chroma: Array) -> Array:
 
 @kernel("RGBToHSV", widen=True)
 def rgb_to_hsv(xp: Namespace, images: Array) -> Array:
-    rgb = _planes(images, 1)
+    rgb = _planes(images, 1, FailedPreconditionError)
     lowest, value = _extremes(xp, *rgb)
     chroma = value - lowest
     return xp.concatenate([_hue(xp, *rgb, value, chroma), _saturation(xp, value, chroma), value], -1)
@@ -44,7 +46,7 @@ def rgb_to_hsv(xp: Namespace, images: Array) -> Array:
 
 @kernel("HSVToRGB", widen=True)
 def hsv_to_rgb(xp: Namespace, images: Array) -> Array:
-    hue, saturation, value = _planes(images, 1)
+    hue, saturation, value = _planes(images, 1, FailedPreconditionError)
     return xp.concatenate([(1 - saturation + saturation * pure) * value for pure in _pure_color(hue)], -1)
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from opwright.backends.algorithms.resampling import image_sizes, lerp_into, requested_size, round_half_away
 from opwright.backends.algorithms.scatter import scatter_rows
-from opwright.backends.arrays import Array, Namespace, require, require_in_range, shape_input
+from opwright.backends.arrays import Array, Namespace, require, shape_input
 from opwright.backends.registry import kernel
+from opwright.opdefs.errors import OutOfRangeError
 
 _CACHED_VALUES = 2**15  # Crops are made in groups of this many values, whose temporaries stay in a CPU's cache.
 
@@ -45,7 +46,8 @@ def _locate(
     require(box_ind.shape == boxes.shape[:1], "box_ind must have shape [{}], got {}", len(boxes), list(box_ind.shape))
     require(xp.isfinite(boxes).all(), "boxes must be finite")
     batch, height, width, _ = shape
-    require_in_range(box_ind, batch, "box_ind")
+    if ((box_ind < 0) | (box_ind >= batch)).any():
+        raise OutOfRangeError(f"box_ind must be in [0, {batch}), got {int(box_ind.min())} to {int(box_ind.max())}")
     rows = _axis(xp, boxes[:, 0:1], boxes[:, 2:3], height, crop[0], method)
     columns = _axis(xp, boxes[:, 1:2], boxes[:, 3:4], width, crop[1], method)
     first_row = box_ind.astype(np.intp)[:, None] * height

@@ -69,6 +69,8 @@ def _select_softly(
         final.append(current[best])
         similarity = np.fmax(overlap(candidates[best, None], candidates)[0], 0)
         current = current * np.exp(-0.5 / sigma * similarity * similarity).astype(scores.dtype)
+        if scores.dtype == np.float32:  # TensorFlow flushes subnormal numbers, which then fail a threshold of 0.
+            current[abs(current) < np.finfo(np.float32).tiny] = 0
         remains = current > score_threshold
         remains[best] = False
         candidates, current = candidates[remains], current[remains]

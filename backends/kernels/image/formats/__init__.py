@@ -1,0 +1,1 @@
+"""Image files as arrays. Pillow decompresses; what the samples then mean follows TensorFlow."""

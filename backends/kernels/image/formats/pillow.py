@@ -1,0 +1,35 @@
+"""Pillow's codecs.
+
+They are called beneath `Image.open`, which parses metadata that TensorFlow never reads, warns about it, and obeys
+switches that are global to the process.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from opwright.backends.arrays import Array, require
+from opwright.opdefs.errors import InvalidArgumentError
+from opwright.opdefs.extras import import_extra
+
+_MAX_PIXELS = 2**29
+
+
+def image_module() -> Any:
+    return import_extra("PIL.Image", "image")
+
+
+def require_sane_size(*sizes: int) -> None:
+    pixels = np.prod(sizes, dtype=float)
+    require(0 < pixels < _MAX_PIXELS, "an image must have between 1 and 2**29 pixels, but claims the size {}", sizes)
+
+
+def decompress(data: bytes, mode: str, height: int, width: int, codec: str, *options: object) -> Array:
+    """A read-only array of [height, width, bands]."""
+    require_sane_size(height, width)
+    image = image_module().new(mode, (width, height), None)
+    try:
+        image.frombytes(data, codec, *options)
+    except ValueError as error:
+        raise InvalidArgumentError(f"the image is damaged or cut short: {error}") from None
+    return np.asarray(image).reshape(height, width, -1)
