@@ -16,13 +16,15 @@ check: .venv/dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/python -m opwright.generator --check
+	$(BIN)/python tools/write_ops_page.py --check
 
 generate: .venv/dev
 	$(BIN)/python -m opwright.generator
+	$(BIN)/python tools/write_ops_page.py
 
 opdefs: .venv/references
 	$(BIN)/python tools/export_opdefs.py
-	$(BIN)/python -m opwright.generator
+	$(MAKE) generate
 
 # MODELS names a folder of models with TensorFlow's answers; see docs/performance.md.
 bench: .venv/references

@@ -2,10 +2,11 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from opwright.backends.algorithms.channels import per_channel
 from opwright.backends.arrays import Array
 from opwright.backends.blocked import WORTH_BLOCKING
 from opwright.backends.kernels.math.ufuncs import UFUNCS
@@ -57,3 +58,28 @@ ON_FLOATS: dict[str, Callable[..., Array]] = {
     "Relu6": _relu6,
     "SquaredDifference": _squared_difference,
 }
+ACTIVATIONS = ("Relu", "Relu6")
+
+
+class Epilogue(NamedTuple):
+    """A bias per channel and one of `ACTIVATIONS`, applied in place to the new result of a layer."""
+
+    bias: Array
+    activation: str | None
+
+    def after(self, layer: Callable[[Array, Array], Array]) -> Callable[[Array, Array], Array]:
+        bias, activate = self.bias, ON_FLOATS[self.activation] if self.activation else None
+
+        def run(x: Array, weights: Array) -> Array:
+            y = per_channel(np.add, layer(x, weights), bias, in_place=True)
+            return y if activate is None else activate(y, y)
+
+        return run
+
+
+@functools.cache
+def keep_freed_memory() -> None:
+    """glibc hands large blocks back to the system, to be faulted in again on the next run, until it has seen a
+    larger one freed. Then it keeps up to twice that size. This block is never touched, and so costs nothing.
+    """
+    np.empty(31 << 20, np.uint8)

@@ -17,11 +17,12 @@ from opwright.backends.variables import Variable
 from opwright.graph.function_graph import FunctionGraph
 from opwright.graph.operation import Operation
 from opwright.graph.planning import builtin_steps, codegen, optimizer
+from opwright.graph.planning.assignment import passes_as_light
 from opwright.graph.planning.coverage import require_kernels
 from opwright.graph.planning.lowering import lower, lower_function
 from opwright.graph.planning.passes import buffers
 from opwright.graph.planning.passes.freezing import Snapshots
-from opwright.graph.planning.placement import place
+from opwright.graph.planning.placement import activate_own_device, place
 from opwright.graph.planning.program import Program, Step, Value
 from opwright.graph.static import Static
 from opwright.graph.tensor import Tensor
@@ -47,7 +48,7 @@ class Compiler:
         self._store = store
         self._freezes_variables = freezes_variables
         self._optimizes = optimizes and optimizer.is_enabled()
-        self._functions: dict[tuple[FunctionGraph, Backend], Plan] = {}
+        self._functions: dict[tuple[FunctionGraph, Backend, tuple[bool, ...]], Plan] = {}
 
     def compile(
         self,
@@ -71,14 +72,14 @@ class Compiler:
         snapshots = self._optimize(program, backend, self.changing if self._freezes_variables else None)
         return Compiled(_entry_point(self._finish(program, backend), backend), program, snapshots)
 
-    def _function(self, body: FunctionGraph, backend: Backend) -> Plan:
-        key = (body, backend)
+    def _function(self, body: FunctionGraph, backend: Backend, light_inputs: tuple[bool, ...]) -> Plan:
+        key = (body, backend, light_inputs)
         if key not in self._functions:
             self._functions[key] = lambda *arrays: self._functions[key](*arrays)  # What a recursive call gets.
             try:
                 program = lower_function(body)
                 self._optimize(program, backend, None)
-                self._functions[key] = self._finish(program, backend)
+                self._functions[key] = self._finish(program, backend, light_inputs)
             except BaseException:
                 del self._functions[key]
                 raise
@@ -102,8 +103,11 @@ class Compiler:
         except Exception:  # The run reports it, if it ever gets to this step.
             return None
 
-    def _finish(self, program: Program, backend: Backend, owned_inputs: Sequence[Value] = ()) -> Plan:
-        place(program, backend)
+    def _finish(self, program: Program, backend: Backend, light_inputs: Sequence[bool] = ()) -> Plan:
+        place(program, backend, light_inputs)
+        return self._generate(program, backend)
+
+    def _generate(self, program: Program, backend: Backend, owned_inputs: Sequence[Value] = ()) -> Plan:
         if self._optimizes:
             buffers.take_shortcuts(program)
             buffers.reuse_buffers(program, owned_inputs)
@@ -111,21 +115,27 @@ class Compiler:
             if step.op == "Chain":
                 step.run = self._chain(step)
             elif step.body is not None:
-                step.run = builtin_steps.loop(self._finish(step.body, backend), step.attrs["variables"])
+                step.run = builtin_steps.loop(self._generate(step.body, backend), step.attrs["variables"])
             elif step.run is None and step.spec is not None:
                 step.run, step.returns_sequence = (
                     self._bound(step, step.backend or backend),
                     not step.spec.has_single_output,
                 )
+            if step.epilogue is not None and step.run is not None:
+                step.run = step.epilogue.after(step.run)
+            if step.backend is not backend and step.backend is not CPU and step.op != "Copy":
+                activate_own_device(step)
         return codegen.generate(program)
 
     def _chain(self, step: Step) -> Callable[..., Array]:
         assert step.body and step.backend
         if step.backend is not CPU:
-            on_device = self._finish(step.body, step.backend)
-            return lambda *operands: on_device(*operands)[0]
+            from opwright.graph.planning.fusing import fuse
+
+            return fuse(step, step.backend)
+        place(step.body, CPU)
         reusable = step.inputs.index(step.reusable) if step.reusable else None
-        body = self._finish(step.body, CPU, [] if reusable is None else [step.body.inputs[reusable]])
+        body = self._generate(step.body, CPU, [] if reusable is None else [step.body.inputs[reusable]])
         return blocked.in_blocks(body, dtypes.storage_of(step.outputs[0].dtype), reusable)
 
     def _bound(self, step: Step, backend: Backend) -> Callable[..., Any]:
@@ -133,7 +143,11 @@ class Compiler:
         assert spec and step.kernel and source._graph is not None
         attrs = step.attrs
         if spec.function_attrs:
-            attrs = with_compiled_functions(spec, attrs, functools.partial(self._function, backend=backend))
+            arguments = [] if backend is CPU else step.inputs[len(spec.inputs) - 1 :]  # They follow any predicate.
+            compile_function = functools.partial(
+                self._function, backend=backend, light_inputs=tuple(map(passes_as_light, arguments))
+            )
+            attrs = with_compiled_functions(spec, attrs, compile_function)
         output_dtypes = tuple([value.dtype for value in step.outputs])
         context = Context(source._name, output_dtypes, source._graph._files, self._store, source)
         try:

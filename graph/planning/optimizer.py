@@ -30,5 +30,7 @@ def optimize(
         linear.fold_scales(nested)
     pruning.prune(program)
     for nested in list(program.nested()):
+        if backend is CPU:  # On a device, a chain makes one kernel of them.
+            linear.fuse_epilogues(nested)
         chains.form_chains(nested, any_size=backend is not CPU)
     return snapshots

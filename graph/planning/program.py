@@ -11,6 +11,7 @@ from opwright.backends.arrays import Array
 from opwright.backends.binding import Port
 from opwright.backends.devices import Backend
 from opwright.backends.registry import Kernel
+from opwright.backends.shortcuts import Epilogue
 from opwright.graph import calls
 from opwright.graph.operation import Operation
 from opwright.graph.static import UNKNOWN, Static
@@ -29,6 +30,7 @@ class Value:
     is_ref: bool = False  # Then it holds a handle to the variable.
     producer: Step | None = None
     backend: Backend | None = None  # Where it will be, if placement can tell.
+    is_light: bool = False  # See `bookkeeping`.
 
     @property
     def is_handle(self) -> bool:
@@ -54,6 +56,7 @@ class Step:
     is_required: bool = False  # A target or a control input: it runs even if nothing uses its outputs.
     # Of a Loop, see `builtin_steps.loop`; or of a Chain, the elementwise steps that it stands for.
     body: Program | None = None
+    epilogue: Epilogue | None = None  # Of a convolution or a product: what has been fused after it.
     reusable: Value | None = None  # An input whose buffer nothing else needs, and that the result may overwrite.
     callers: tuple[Operation, ...] = ()  # The calls that it was inlined from, innermost first.
     # Set on the way to code.

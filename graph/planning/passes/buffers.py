@@ -58,6 +58,7 @@ def _proven_shape(step: Step) -> tuple[int, ...] | None:
 
 def reuse_buffers(program: Program, owned_inputs: Iterable[Value] = ()) -> None:
     """Mark the inputs that a step may overwrite: new arrays that it reads last, and of which no view was made."""
+    shortcuts.keep_freed_memory()
     consumers = program.consumers()
     owned = set(owned_inputs)
 

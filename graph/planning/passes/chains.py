@@ -14,7 +14,10 @@ _DTYPES = (np.float32, np.float64, np.bool_)
 
 
 def form_chains(program: Program, *, any_size: bool = False) -> None:
-    """A chain has one result, and runs where its last step stood. `any_size` is for devices, where launches cost."""
+    """A chain has one result, and runs where its last step stood. `any_size` is for devices, where launches cost.
+
+    There even one step makes a chain, since most ops would take several launches otherwise.
+    """
     consumers = program.consumers()
     last_of: dict[Step | None, Step] = {}
     members: dict[Step, list[Step]] = {}
@@ -23,7 +26,7 @@ def form_chains(program: Program, *, any_size: bool = False) -> None:
             continue
         result = step.outputs[0]
         size = product(result.static.shape)
-        if not any_size and size is not None and size <= WORTH_BLOCKING:
+        if not _is_for_device(step, any_size) and size is not None and size <= WORTH_BLOCKING:
             continue
         ends = {last_of.get(consumer) for consumer in consumers[result]}
         last = ends.pop() if len(ends) == 1 else None
@@ -34,14 +37,20 @@ def form_chains(program: Program, *, any_size: bool = False) -> None:
     steps = []
     for step in program.steps:
         group = members[last_of[step]] if step in last_of else [step]
-        if len(group) == 1:
+        if len(group) == 1 and not (step in last_of and _is_for_device(step, any_size)):
             steps.append(step)
         elif step is group[0]:
             steps.append(_chain(group[::-1]))
     program.steps = steps
 
 
+def _is_for_device(step: Step, by_default: bool) -> bool:
+    return step.source._device != "cpu" if step.source._device else by_default
+
+
 def _is_elementwise(step: Step) -> bool:
+    if step.op == "Cast" and step.attrs["Truncate"]:
+        return False
     return step.op in ELEMENTWISE_OPS and all(value.dtype in _DTYPES for value in (*step.inputs, *step.outputs))
 
 

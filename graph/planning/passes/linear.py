@@ -1,12 +1,14 @@
-"""Folds what surrounds a convolution or a product into it: padding before, and batch norm, scales and biases after."""
+"""Folds what surrounds a convolution or a product into it: padding, batch norm, scales, biases and activations."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
 
 from opwright.backends.arrays import Array
+from opwright.backends.shortcuts import ACTIVATIONS, Epilogue
 from opwright.graph.planning.program import Program, Step, Value, constant_value, new_step
 
 _CONVOLUTIONS = ("Conv2D", "DepthwiseConv2dNative")
@@ -93,6 +95,32 @@ def fold_scales(program: Program) -> None:
         rewritten.update((follower, []) for follower in run)
         rewritten[run[-1]] = [new_step("AddV2", [step.outputs[0], constant_value(shift.astype(dtype))], value, run[-1])]
     program.steps = [new for step in program.steps for new in rewritten.get(step, [step])]
+
+
+def fuse_epilogues(program: Program) -> None:
+    """On the host, a layer applies its constant bias, and a Relu or Relu6 after that, to its own new result."""
+    consumers = program.consumers()
+    fused: set[Step] = set()
+    for step in program.steps:
+        channels = _channel_shape(step)
+        if channels is None or step.source._device not in (None, "cpu"):
+            continue
+        add = _sole_consumer(step.outputs[0], consumers, step)
+        if add is None or add.op not in ("Add", "AddV2"):
+            continue
+        count = math.prod(channels)
+        bias = _per_channel(add, step.outputs[0], count, 2 if step.op == "MatMul" else 4)
+        if bias is None or not count:
+            continue
+        activation = _sole_consumer(add.outputs[0], consumers, step)
+        followers = [add, activation] if activation and activation.op in ACTIVATIONS else [add]
+        bias = np.broadcast_to(bias, count).astype(add.outputs[0].dtype)
+        step.epilogue = Epilogue(bias, followers[1].op if followers[1:] else None)
+        step.outputs = followers[-1].outputs
+        step.outputs[0].producer = step
+        step.is_required |= any(follower.is_required for follower in followers)
+        fused.update(followers)
+    program.steps = [step for step in program.steps if step not in fused]
 
 
 def _channel_shape(step: Step) -> tuple[int, ...] | None:

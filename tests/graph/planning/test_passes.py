@@ -111,20 +111,19 @@ def test_equal_subexpressions_are_shared_but_random_draws_are_not(graph, planned
 
 
 @pytest.mark.parametrize(("convolve", "channels"), [(ops.conv2d, 2), (ops.depthwise_conv2d_native, 6)])
-def test_padding_bias_and_batch_norm_fold_into_a_convolution(planned, convolve, channels):
+def test_padding_bias_batch_norm_and_activation_fold_into_a_convolution(planned, convolve, channels):
     x = placeholder([None, 6, 6, 3])
     padded = ops.pad(x, [[0, 0], [1, 2], [0, 1], [0, 0]])
     y = ops.bias_add(convolve(padded, sample((3, 3, 3, 2)), strides=[1, 2, 2, 1], padding="VALID"), sample(channels))
     y = ops.fused_batch_norm_v3(y, *(sample(channels, low=low) for low in (-1, -2, -3, 0.1)), is_training=False).y
-    counts = planned(y, {x: sample((2, 6, 6, 3))})
-    assert (counts["AddV2"], counts.total()) == (1, 2)
+    assert planned(ops.relu6(y), {x: sample((2, 6, 6, 3))}).total() == 1
 
 
 @pytest.mark.parametrize("transposed", [False, True])
 def test_scales_fold_into_a_product(planned, transposed):
     x = placeholder([3, 3])
     y = ops.mat_mul(x, sample((3, 3), low=-1), transpose_b=transposed)
-    assert planned((y - sample(3)) * sample((1, 3), low=0) + 1.0, {x: sample((3, 3))}) == {"MatMul": 1, "AddV2": 1}
+    assert planned((y - sample(3)) * sample((1, 3), low=0) + 1.0, {x: sample((3, 3))}) == {"MatMul": 1}
 
 
 @pytest.mark.parametrize("scale", [sample((3, 1)), sample((1, 1, 3)), np.float32([1, np.inf, 2])])

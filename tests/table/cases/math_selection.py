@@ -30,6 +30,8 @@ CASES = [
     *(row(op, [True, False], ["a\0", "b"], ["c", ""]) for op in ("Select", "SelectV2")),
     *(row("SelectV2", sample(3, bool), sample((2, 1), d), sample((), d)) for d in (*FLOATS, np.uint8, bool)),
     row("SelectV2", False, "a", "b\0"),
+    *(row("SelectV2", sample((70, 70), bool), sample((70, 70), d).T, np.full(70, np.nan, d)) for d in FLOATS),
+    row("SelectV2", sample(5000, bool), np.float32(-np.inf), sample(5000)),
     row("SelectV2", [True, False], T, E).refuses(),
     *(row("ClipByValue", sample(9, d, -5, 5), d(1), d(3)) for d in (*FLOATS, np.int64, np.uint8)),
     row("ClipByValue", sample(9, COMPLEX[0], -5, 5), -1 - 2j, 1 + 3j),
