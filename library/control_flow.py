@@ -46,24 +46,20 @@ def _build_cond(graph: Graph, p: Tensor, if_true: Callable[[], Any], if_false: C
     results = []
     for branch, function in zip(branches, (if_true, if_false), strict=True):
         with branch.tracing():
-            # Variables are read here. Literals wait, to take the dtype that the other branch gives.
-            results.append(nests.map_leaves(lambda x: x._read() if isinstance(x, Tensor) else x, function()))
+            results.append(nests.map_leaves(_as_leaf, function()))
+            leaves, _ = nests.flatten(results[-1])
+            branch.finish(_tensors(leaves))
+        branch.effects += tuple(leaf for leaf in leaves if isinstance(leaf, Operation) and leaf._graph is branch)
     (firsts, structure), (seconds, other_structure) = map(nests.flatten, results)
     if structure != other_structure:
         raise TypeError(
             f"cond: the branches must give the same structure, but if_true gives {_outline(results[0])} and if_false "
             f"gives {_outline(results[1])}"
         )
-    pairs = [(_as_leaf(a, like=b), _as_leaf(b, like=a)) for a, b in zip(firsts, seconds, strict=True)]
     common = [
         _common(first, second, f"cond: result {index} is", "in if_true", "in if_false")
-        for index, (first, second) in enumerate(pairs)
+        for index, (first, second) in enumerate(zip(firsts, seconds, strict=True))
     ]
-    for side, branch in enumerate(branches):
-        leaves = [pair[side] for pair in pairs]
-        with branch.tracing():
-            branch.finish(_tensors(leaves))
-        branch.effects += tuple(leaf for leaf in leaves if isinstance(leaf, Operation) and leaf._graph is branch)
     operation = add_branches("If", p, branches)
     leaves = [operation if isinstance(leaf, Operation) else leaf for leaf in _refilled(common, operation._outputs)]
     return nests.unflatten(structure, leaves)

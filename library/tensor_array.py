@@ -77,6 +77,8 @@ class TensorArray(Wrapper, Generic[D]):
     def read(self, i: Position) -> Tensor[D]:
         inputs = (self._handle, _position(i, "i"), shape_argument(self._traits.shape))
         item: Tensor[D] = apply("TensorListGetItem", inputs, {"element_dtype": self.dtype})
+        if item._op is not None and self._traits.shape is not None:
+            item = apply("EnsureShape", (item,), {"shape": self._traits.shape})
         return item
 
     def stack(self) -> Tensor[D]:

@@ -127,9 +127,9 @@ def scatter_nd(op: Operation, g: Tensor) -> Gradients:
     return None, _at_indices(op, g)
 
 
-@rule("TensorScatterAdd", "TensorScatterSub")
+@rule("TensorScatterAdd", "TensorScatterSub", "ScatterNdNonAliasingAdd")
 def tensor_scatter_add(op: Operation, g: Tensor) -> Gradients:
-    return g, None, lambda: _at_indices(op, g) if op.type == "TensorScatterAdd" else -_at_indices(op, g)
+    return g, None, lambda: -_at_indices(op, g) if op.type == "TensorScatterSub" else _at_indices(op, g)
 
 
 @rule("TensorScatterUpdate")

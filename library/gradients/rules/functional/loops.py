@@ -20,9 +20,15 @@ from opwright.library import sizes
 from opwright.library.functional_ops import add_loop
 from opwright.library.gradients.engine import backpropagate, varied_by
 from opwright.library.gradients.registry import Gradients, rule
-from opwright.library.gradients.rules.functional.passes import Backward, Extension, copy_of, empty_list, of_eager_call
+from opwright.library.gradients.rules.functional.passes import (
+    Backward,
+    Extension,
+    copy_of,
+    empty_list,
+    of_eager_call,
+    shape_only,
+)
 from opwright.library.gradients.sums import Slices, Sum, or_zeros, slice_shape, value_shape, zeros, zeros_for
-from opwright.library.tensor_array import shape_argument
 from opwright.opdefs import dtypes
 from opwright.opdefs.errors import UnimplementedError
 
@@ -113,17 +119,17 @@ class _LoopGradient:
     def _add_forward_variable(self, first: Callable[[], Tensor], update: Callable[[Tensor], Tensor]) -> Tensor:
         """Add a scalar variable to the forward loop, and give its last value."""
         self._extension.add_input(first)
-        forward, dtype = self._forward, self._extension.inputs[-1]._dtype
+        forward, start = self._forward, self._extension.inputs[-1]
         with scope.changed(graph=forward, tapes=()):
-            forward.outputs += (update(forward.add_parameter(dtype, _SCALAR)),)
-        return self._extension.add_output(dtype, _SCALAR)
+            forward.outputs += (update(forward.add_parameter(start._dtype, shape_only(start))),)
+        return self._extension.add_output(start._dtype, shape_only(start))
 
     def _keep(self, tensor: Tensor) -> Tensor:
+        shape = tensor._known().shape
         history = self._add_forward_variable(
-            lambda: empty_list(tensor._dtype), lambda items: ops.tensor_list_push_back(items, tensor)
+            lambda: empty_list(tensor._dtype, shape), lambda items: ops.tensor_list_push_back(items, tensor)
         )
-        shape = shape_argument(tensor._known().shape)
-        return ops.tensor_list_get_item(history, self._step, shape, element_dtype=tensor._dtype)
+        return ops.tensor_list_get_item(history, self._step, -1, element_dtype=tensor._dtype)
 
     def _add_variable(self, first: Callable[[], Tensor], known: Static) -> Tensor:
         """Add a variable to the backward loop, and give its parameter. The caller appends its next value."""

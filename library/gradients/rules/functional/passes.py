@@ -20,9 +20,11 @@ from opwright.graph.static import Static
 from opwright.graph.tensor import Tensor
 from opwright.library.gradients.engine import can_vary, pull_back
 from opwright.library.gradients.registry import Gradients
+from opwright.library.tensor_array import shape_argument
 from opwright.opdefs import registry
 from opwright.opdefs.dtypes import ScalarType
 from opwright.opdefs.errors import UnimplementedError
+from opwright.opdefs.tensor_protos import Shape
 
 
 def copy_of(function: FunctionGraph, examples: Sequence[Tensor]) -> FunctionGraph:
@@ -121,8 +123,8 @@ class Extension:
             operation._node = None
 
 
-def empty_list(dtype: ScalarType) -> Tensor:
-    return ops.empty_tensor_list(-1, -1, element_dtype=dtype)
+def empty_list(dtype: ScalarType, element_shape: Shape = None) -> Tensor:
+    return ops.empty_tensor_list(shape_argument(element_shape), -1, element_dtype=dtype)
 
 
 def of_eager_call(op: Operation, gradients: Sequence[Tensor | None], wanted: Sequence[bool]) -> Gradients:
