@@ -11,6 +11,8 @@ import numpy as np
 from opwright.backends.algorithms.scatter import scatter_rows
 from opwright.backends.arrays import Array, Namespace, require, require_rank, vector
 
+_MAX_PIXELS = 2**34  # Beyond any memory. Refusing early spares the work of placing the samples.
+
 
 class Taps(NamedTuple):
     """For one axis, what each output position reads and with which weight. Both are [taps, output size]."""
@@ -29,7 +31,10 @@ def image_sizes(images: Array, name: str) -> tuple[int, int]:
 def requested_size(size: Array, name: str = "size") -> tuple[int, int]:
     sizes = vector(size, name)
     require(len(sizes) == 2 and min(sizes) > 0, "{} must be a positive height and width, got {}", name, sizes)
-    return sizes[0], sizes[1]
+    height, width = sizes
+    if height * width >= _MAX_PIXELS:
+        raise MemoryError(f"an image of {height} by {width} pixels is too large")
+    return height, width
 
 
 def round_half_away(xp: Namespace, positions: Array) -> Array:

@@ -10,12 +10,11 @@ from opwright.backends.registry import host_kernel
 from opwright.opdefs.dtypes import ScalarType
 from opwright.opdefs.errors import InvalidArgumentError, UnimplementedError
 
-_JPEG_LIMIT = (
-    "Pixels can differ by a few levels with INTEGER_ACCURATE and no fancy_upscaling, and at the colour edges of "
-    "subsampled CMYK or RGB files."
-)
 LIMITS = {
-    "DecodeJpeg": _JPEG_LIMIT,
+    "DecodeJpeg": (
+        "Pixels differ from TensorFlow's with INTEGER_ACCURATE but no fancy_upscaling, in subsampled files that are "
+        "not YCbCr, and just after the cut in a file that try_recover_truncated recovers."
+    ),
     "DecodeAndCropJpeg": "As for DecodeJpeg; with INTEGER_ACCURATE, the first and last column can differ too.",
     "DecodePng": "A 16-bit colour file that states a gamma gives slightly different values with channels=1.",
     "DecodeImage": "JPEG XL is not supported.",
@@ -98,8 +97,7 @@ def decode_gif(contents: Array) -> Array:
     return image if image.ndim == 4 else image[None]
 
 
-# libjpeg fills in all that a recovered file lacks, so TensorFlow finds any fraction acceptable.
-@host_kernel("DecodeJpeg", "DecodeAndCropJpeg", ignores=("acceptable_fraction",))
+@host_kernel("DecodeJpeg", "DecodeAndCropJpeg")
 def decode_jpeg(
     contents: Array,
     crop_window: Array | None = None,
@@ -108,6 +106,7 @@ def decode_jpeg(
     ratio: int,
     fancy_upscaling: bool,
     try_recover_truncated: bool,
+    acceptable_fraction: float,
     dct_method: str,
 ) -> Array:
     require(ratio in (1, 2, 4, 8), "ratio must be 1, 2, 4 or 8, got {}", ratio)
@@ -116,15 +115,10 @@ def decode_jpeg(
     data, found = _identify(contents, _INTERCHANGEABLE if crop_window is None else ("JPEG",))
     if found != "JPEG":
         return _decode_still(data, found, channels)
-    return jpeg.decode(
-        data,
-        channels,
-        window=None if crop_window is None else vector(crop_window, "crop_window"),
-        ratio=ratio,
-        is_fast=dct_method != "INTEGER_ACCURATE",
-        is_smooth=fancy_upscaling,
-        recover=try_recover_truncated,
-    ).copy()
+    is_fast = dct_method != "INTEGER_ACCURATE"
+    options = jpeg.Options(ratio, is_fast, fancy_upscaling, try_recover_truncated, acceptable_fraction)
+    window = None if crop_window is None else vector(crop_window, "crop_window")
+    return jpeg.decode(data, channels, options, window).copy()
 
 
 @host_kernel("ExtractJpegShape")

@@ -79,8 +79,6 @@ def _area_taps(old: int, new: int, align_corners: bool) -> Taps:
 def _plan(taps: Callable[..., Taps], images: Array, size: Array, *flags: bool) -> tuple[Taps, Taps]:
     (height, width), (new_height, new_width) = image_sizes(images, "images"), requested_size(size)
     require(images.shape[3], "images must have at least one channel")
-    if new_height * new_width >= 2**40:
-        raise MemoryError(f"an image of {new_height} by {new_width} pixels is too large")
     return taps(height, new_height, *flags), taps(width, new_width, *flags)
 
 

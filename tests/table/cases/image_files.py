@@ -5,6 +5,7 @@ from tests.table.pictures import animation, jpeg, pixels, png, png_file, resampl
 from tests.table.rows import row, scenario
 
 JPEG, PNG, GIF, BMP, WEBP = jpeg(), png(2, 8), saved("L", "GIF"), saved("RGB", "BMP"), saved("RGB", "WEBP")
+CUT = jpeg(size=(96, 48))[:-1500]
 PNG_KINDS = [(0, 1), (0, 2), (0, 4), (0, 8), (0, 16), (2, 8), (2, 16), (3, 1), (3, 4), (3, 8), (4, 8), (4, 16)]
 
 
@@ -48,8 +49,13 @@ CASES = [
     row("DecodeJpeg", jpeg("CMYK"), channels=1).refuses(),
     row("DecodeJpeg", JPEG[:-150]).refuses(),
     row("DecodeJpeg", JPEG[:-2]).refuses(),
-    row("DecodeJpeg", JPEG[:-150], try_recover_truncated=True),
-    row("DecodeJpeg", JPEG[:-150], try_recover_truncated=True, acceptable_fraction=0.1),
+    row("DecodeJpeg", CUT, try_recover_truncated=True).up_to(lambda images: [images[0][:30], images[0][-8:]]),
+    *[row("DecodeJpeg", CUT, acceptable_fraction=0.3, **a) for a in ({}, {"channels": 1}, {"fancy_upscaling": False})],
+    row("DecodeJpeg", CUT, acceptable_fraction=0.3, ratio=2),
+    row("DecodeJpeg", CUT, acceptable_fraction=0.9).refuses(),
+    row("DecodeJpeg", jpeg(progressive=True)[:-150], acceptable_fraction=0.1).refuses(),
+    row("DecodeAndCropJpeg", CUT, [2, 3, 20, 20]),
+    row("DecodeAndCropJpeg", CUT, [20, 3, 30, 20], acceptable_fraction=0.2),
     *[row("DecodeJpeg", JPEG, **a).refuses() for a in ({"channels": 4}, {"ratio": 3}, {"dct_method": "FLOAT"})],
     *[row("DecodeJpeg", data).refuses() for data in (b"", b"text", JPEG[:100], BMP, animation("GIF"), [JPEG])],
     *[row(op, data) for op in ("DecodeJpeg", "DecodePng", "DecodeGif") for data in (JPEG, PNG, GIF)],

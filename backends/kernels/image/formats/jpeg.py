@@ -4,6 +4,7 @@ Pillow offers libjpeg's accurate DCT with smooth chroma upsampling, or its fast 
 the fast DCT with smooth upsampling, so for that we take the raw planes and finish the job with libjpeg's integers.
 """
 
+import contextlib
 import io
 import re
 import struct
@@ -18,6 +19,7 @@ from opwright.opdefs.errors import InvalidArgumentError
 _MARKER = re.compile(rb"\xff([^\x00\x01\xd0-\xd8\xff])(..)", re.DOTALL)
 _FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _JFIF, _ADOBE, _SCAN = 0xE0, 0xEE, 0xDA
+_MODES = {1: "L", 3: "RGB", 4: "CMYK"}
 _END = b"\xff\xd9"
 _XMP_NAMESPACE = b"http://ns.adobe.com/xap/1.0/\0"
 _CACHED_PIXELS = 2**15
@@ -29,6 +31,9 @@ class Header(NamedTuple):
     sampling: list[tuple[int, int]]  # Each component's relative resolution, down and across.
     is_ycbcr: bool
     is_adobe: bool
+
+    def size_at(self, ratio: int) -> tuple[int, int]:
+        return -(-self.height // ratio), -(-self.width // ratio)
 
 
 def read_header(data: bytes) -> Header:
@@ -52,31 +57,51 @@ def read_header(data: bytes) -> Header:
     return Header(height, width, sampling, len(sampling) == 3 and not is_rgb, adobe_transform is not None)
 
 
-def decode(
-    data: bytes,
-    channels: int,
-    *,
-    window: list[int] | None = None,
-    ratio: int = 1,
-    is_fast: bool = True,
-    is_smooth: bool = True,
-    recover: bool = False,
-) -> Array:
+class Options(NamedTuple):
+    ratio: int = 1
+    is_fast: bool = True
+    is_smooth: bool = True
+    recovers: bool = False  # Whether what a truncated file lacks is made up, in grey.
+    least_fraction: float = 1.0  # Otherwise, the part of the rows that it must hold. The others are black.
+
+
+_DEFAULTS = Options()
+
+
+def decode(data: bytes, channels: int, options: Options = _DEFAULTS, window: list[int] | None = None) -> Array:
     require(channels in (0, 1, 3), "channels must be 0, 1 or 3 for a JPEG, got {}", channels)
     header = read_header(data)
     components = len(header.sampling)
-    require(components in (1, 3, 4), "a JPEG must have 1, 3 or 4 components, got {}", components)
+    require(components in _MODES, "a JPEG must have 1, 3 or 4 components, got {}", components)
     channels = channels or min(components, 3)
-    height, width = -(-header.height // ratio), -(-header.width // ratio)
+    require(channels == 3 or components < 4, "channels must be 0 or 3 for a CMYK JPEG, got {}", channels)
+    height, width = header.size_at(options.ratio)
     pillow.require_sane_size(header.height, header.width)
     pillow.require_sane_size(height, width, components)
     rows, columns = _crop([0, 0, height, width] if window is None else window, height, width)
+    if not options.recovers:
+        # A failure is either damage, which fails again below, or a missing end.
+        with contextlib.suppress(InvalidArgumentError):
+            return _pixels(data, header, channels, options, rows, columns)
+
+    image = _pixels(data + _END, header, channels, options, rows, columns).copy()
+    if not options.recovers:
+        mode = _MODES[4 if components == 4 else channels]
+        present = pillow.count_rows(data, mode, height, width, "jpeg", mode, "", options.ratio, not options.is_smooth)
+        is_enough = (present - rows.start) / len(image) >= min(options.least_fraction, 1)
+        require(is_enough, "the JPEG is cut short after {} of its {} rows", present, height)
+        image[max(present - rows.start, 0) :] = 0
+    return image
+
+
+def _pixels(data: bytes, header: Header, channels: int, options: Options, rows: slice, columns: slice) -> Array:
+    ratio, is_fast, is_smooth = options[:3]
+    height, width = header.size_at(ratio)
 
     def decompress(mode: str, raw_mode: str, is_draft: bool) -> Array:
-        return pillow.decompress(data + _END * recover, mode, height, width, "jpeg", raw_mode, "", ratio, is_draft)
+        return pillow.decompress(data, mode, height, width, "jpeg", raw_mode, "", ratio, is_draft)
 
-    if components == 4:
-        require(channels == 3, "channels must be 0 or 3 for a CMYK JPEG, got {}", channels)
+    if len(header.sampling) == 4:
         inks = decompress("CMYK", "CMYK" if header.is_adobe else "CMYK;I", is_fast)[rows, columns].astype(np.uint16)
         return (inks[..., :3] * inks[..., 3:] // 255).astype(np.uint8)
     if channels == 1:
@@ -130,10 +155,7 @@ def _smooth(blocky: Array, down: int, across: int) -> Array:
     if down == across == 1 or (across == 2 and blocky.shape[1] <= 2):
         return blocky
     plane = blocky[::down, ::across].astype(np.int16)
-    if down == across:
-        plane = _doubled(_doubled(plane, (0, 0), 0), (8, 7), 1)
-    else:
-        plane = _doubled(plane, (1, 2), across - 1)
+    plane = _doubled(_doubled(plane, (0, 0), 0), (8, 7), 1) if down == across else _doubled(plane, (1, 2), across - 1)
     plane >>= down * across
     return plane[: len(blocky), : blocky.shape[1]]
 

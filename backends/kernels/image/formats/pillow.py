@@ -4,6 +4,7 @@ They are called beneath `Image.open`, which parses metadata that TensorFlow neve
 switches that are global to the process.
 """
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -33,3 +34,12 @@ def decompress(data: bytes, mode: str, height: int, width: int, codec: str, *opt
     except ValueError as error:
         raise InvalidArgumentError(f"the image is damaged or cut short: {error}") from None
     return np.asarray(image).reshape(height, width, -1)
+
+
+def count_rows(data: bytes, mode: str, height: int, width: int, codec: str, *options: object) -> int:
+    """How many rows a file that is cut short yields: those that come out the same over any background."""
+    attempts = [image_module().new(mode, (width, height), background) for background in (0, 1)]
+    for image in attempts:
+        with contextlib.suppress(ValueError):
+            image.frombytes(data, codec, *options)
+    return int(np.equal(*attempts).reshape(height, -1).all(1).sum())
