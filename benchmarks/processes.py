@@ -1,5 +1,6 @@
 """Starts the contestants' processes, with equal threads."""
 
+import compileall
 import os
 import pickle
 import statistics
@@ -45,6 +46,9 @@ def measure(jobs: list[Job], **settings: str) -> list[Measurement]:
 
 def fresh_process(code: str, repeats: int = 5) -> tuple[float, float]:
     """The median seconds from start to exit, and the peak resident bytes, of a Python that runs `code`."""
+    compileall.compile_dir(ROOT / "benchmarks", quiet=1)
+    for folder in [ROOT / "src" / "opwright", *(ROOT / "src" / "opwright").iterdir()]:  # As pip does, links included.
+        compileall.compile_dir(folder, quiet=1)
     report_peak = "\nprint([line.split()[1] for line in open('/proc/self/status') if 'VmHWM' in line][0])"
     times, peak = [], 0.0
     for _ in range(repeats):

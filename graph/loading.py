@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from opwright.backends.files import AllowFiles, FilePolicy
+from opwright.graph.bulk import without_garbage_collection
 from opwright.graph.function_graph import FunctionGraph
 from opwright.graph.graph import Graph
 from opwright.graph.loaded_attrs import LoadedAttrs
@@ -78,7 +79,7 @@ class Library:
         if op not in self._specs:
             spec = registry.find(op)
             if spec is None and (op in self.definitions or op in self._op_defs):
-                spec = OpSpec(self.definitions[op].signature if op in self.definitions else self._op_defs[op])
+                spec = _stored_spec(self.definitions[op].signature if op in self.definitions else self._op_defs[op])
             self._specs[op] = spec
         return self._specs[op]
 
@@ -103,7 +104,7 @@ class Library:
             return self._functions[key]
 
     def _decode_function(self, definition: Message, bound: dict[str, Message]) -> FunctionGraph:
-        signature = OpSpec(definition.signature)
+        signature = _stored_spec(definition.signature)
         body = FunctionGraph(signature.name)
         body._files, body._library, body._captures_graphs = self._files, self, False
         node = protos.NodeDef(name=signature.name, op="function", attr=bound)
@@ -138,6 +139,18 @@ class Library:
         return body
 
 
+def _stored_spec(op_def: Message) -> OpSpec:
+    """The spec of a function or a custom op, whose arguments may be as damaged as the file that it is from."""
+    spec = OpSpec(op_def)
+    attr_types = {name: attr.type for name, attr in spec.attrs.items()}
+    for arg in (*spec.inputs, *spec.outputs):
+        wanted = {"type": arg.type_attr, "int": arg.number_attr, "list(type)": arg.type_list_attr}
+        has_dtype = arg.type_number % dtypes.REF_OFFSET in dtypes.NAMES or arg.type_attr or arg.type_list_attr
+        if not has_dtype or any(name and attr_types.get(name) != kind for kind, name in wanted.items()):
+            raise InvalidArgumentError(f"the file gives the argument {arg.name!r} of {spec.name!r} no valid type")
+    return spec
+
+
 def _instantiated(node: Message, bound: Mapping[str, Message]) -> Message:
     """`node` with the attrs of its function in place of the placeholders that name them."""
     copy = protos.NodeDef.FromString(node.SerializeToString())
@@ -167,6 +180,7 @@ def _output(operation: Operation, index: int) -> Tensor:
     return operation._outputs[index]
 
 
+@without_garbage_collection()
 def _add_nodes(
     graph: Graph, library: Library, nodes: Sequence[Message], find_tensor: Callable[[str], Tensor]
 ) -> list[Operation]:

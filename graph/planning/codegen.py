@@ -6,8 +6,10 @@ ever becomes code.
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Sequence
+from types import CodeType
 from typing import Any
 
 from opwright.backends import shortcuts
@@ -19,6 +21,13 @@ from opwright.graph.planning.program import Program, Step, Value
 
 def generate(program: Program) -> Callable[..., Sequence[Array]]:
     return _Writer(program).compile()
+
+
+def _compile(source: str) -> CodeType:
+    return compile(source, "<opwright plan>", "exec")
+
+
+_compile_small = functools.lru_cache(maxsize=256)(_compile)  # The layers of a model repeat their chains.
 
 
 class _Writer:
@@ -61,7 +70,8 @@ class _Writer:
 
         self._write(1, "except Exception as error:")
         self._write(2, f"{self._global(fail)}(error)")
-        exec(compile("\n".join(self._lines), "<opwright plan>", "exec"), self._globals)
+        compile_source = _compile_small if len(self._lines) < 100 else _compile
+        exec(compile_source("\n".join(self._lines)), self._globals)
         # Without the cycle through its globals, a plan's state goes as soon as the plan does.
         plan: Callable[..., Sequence[Array]] = self._globals.pop("plan")
         return plan

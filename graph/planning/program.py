@@ -82,9 +82,12 @@ class Step:
     @property
     def is_pure(self) -> bool:
         """Whether it is an op of ours that computes plain values from plain values, and from nothing else."""
-        if self.spec is None or self.has_effects or any(value.is_handle for value in (*self.inputs, *self.outputs)):
+        if self.spec is None or self.kernel is None or self.kernel.is_users or self.has_effects:
             return False
-        return self.kernel is not None and not self.kernel.is_users and "ctx" not in self.kernel.keywords
+        for value in self.inputs + self.outputs:
+            if value.dtype in dtypes.HANDLES:
+                return False
+        return "ctx" not in self.kernel.keywords
 
 
 @dataclass(eq=False)
