@@ -73,7 +73,8 @@ def decode(data: bytes, channels: int) -> Array:
     transparency, opaque = chunks.get(b"tRNS", b""), np.iinfo(samples.dtype).max
     channels = channels or (3 + bool(transparency) if kind == _PALETTE else _SAMPLES[kind])
 
-    color, alpha = samples, None
+    color = samples
+    alpha: Array | None = None
     if kind == _PALETTE:
         palette = chunks.get(b"PLTE", b"")
         require(palette and len(palette) % 3 == 0, "the PNG's palette is missing or damaged")
