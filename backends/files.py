@@ -11,6 +11,8 @@ from opwright.opdefs.protos import StrPath
 
 AllowFiles: TypeAlias = bool | StrPath | Iterable[StrPath]
 
+ADVICE = "load it with allow_files=True, or with a list of folders"
+
 
 @dataclass(frozen=True)
 class FilePolicy:
@@ -48,9 +50,7 @@ def _checked(path: bytes | StrPath, folders: tuple[Path, ...] | None, action: st
     resolved = os.path.realpath(name)
     if not any(Path(resolved).is_relative_to(folder) for folder in folders):
         link = "" if resolved == os.path.abspath(name) else f", which leads to {resolved!r}"
-        raise PermissionDeniedError(
-            f"a loaded graph may not {action} {name!r}{link}; load it with allow_files=True, or with a list of folders"
-        )
+        raise PermissionDeniedError(f"a loaded graph may not {action} {name!r}{link}; {ADVICE}")
     return resolved
 
 

@@ -5,13 +5,11 @@ from __future__ import annotations
 import html
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from opwright.graph.drawing import color_of, printable, shortened
 from opwright.graph.operation import Operation
-from opwright.graph.traversal import ancestors
-from opwright.opdefs.errors import InvalidArgumentError
 
 MAX_BOXES = 120
 _DEEPEST_SCOPE = 6
@@ -69,11 +67,7 @@ def to_svg(operations: Sequence[Operation]) -> str:
 
 
 def _fold(operations: Sequence[Operation]) -> list[_Box]:
-    """One box per operation, or else per scope at the deepest level that fits, in an order in which they can run."""
-    try:
-        operations = ancestors(operations) if len(operations) <= 100 * MAX_BOXES else operations
-    except InvalidArgumentError:  # A cycle, which a picture may help to find.
-        operations = list(operations)
+    """One box per operation, or else per scope at the deepest level that fits."""
     for depth in (None, *range(_DEEPEST_SCOPE, 0, -1)):
         scopes: dict[str, list[Operation]] = defaultdict(list)
         for operation in operations:
@@ -82,10 +76,7 @@ def _fold(operations: Sequence[Operation]) -> list[_Box]:
                 break
         else:
             break
-    position = {operation: index for index, operation in enumerate(operations)}
-    boxes = itertools.starmap(_Box, itertools.islice(scopes.items(), MAX_BOXES))
-    # A scope's constants come early and its initializers late, so its middle member places it.
-    return sorted(boxes, key=lambda box: position[box.members[len(box.members) // 2]])
+    return [_Box(name, members) for name, members in itertools.islice(scopes.items(), MAX_BOXES)]
 
 
 def _edges(boxes: list[_Box]) -> dict[tuple[_Box, _Box], bool]:
@@ -100,14 +91,23 @@ def _edges(boxes: list[_Box]) -> dict[tuple[_Box, _Box], bool]:
     return edges
 
 
-def _assign_rows(boxes: list[_Box], edges: dict[tuple[_Box, _Box], bool]) -> None:
-    """Each box goes below its inputs. One that has none then sinks to just above its first use."""
-    order = {box: index for index, box in enumerate(boxes)}
-    forward = sorted((ends for ends in edges if order[ends[0]] < order[ends[1]]), key=lambda ends: order[ends[0]])
-    for start, end in forward:
-        end.row = max(end.row, start.row + 1)
-    for source in [box for box in boxes if box.row == 0]:
-        source.row = min((end.row - 1 for start, end in forward if start is source), default=0)
+def _assign_rows(boxes: list[_Box], edges: Iterable[tuple[_Box, _Box]]) -> None:
+    """Each box goes below its inputs, and then sinks to just above its first use."""
+    inputs: dict[_Box, set[_Box]] = {box: set() for box in boxes}
+    for start, end in edges:
+        inputs[end].add(start)
+    placed: dict[_Box, list[_Box]] = {}  # In order, each with its uses.
+    waiting = list(boxes)
+    while waiting:
+        # A loop is entered at the box that has the largest share of its inputs.
+        box = min(waiting, key=lambda box: len(inputs[box].difference(placed)) / max(len(inputs[box]), 1))
+        for source in inputs[box].intersection(placed):
+            box.row = max(box.row, source.row + 1)
+            placed[source].append(box)
+        placed[box] = []
+        waiting.remove(box)
+    for box, uses in reversed(placed.items()):
+        box.row = min((use.row - 1 for use in uses), default=box.row)
 
 
 def _assign_columns(boxes: list[_Box], routes: list[list[_Box]]) -> float:

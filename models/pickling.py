@@ -1,6 +1,7 @@
 """A loaded model as plain data, for a process that has neither its folder nor its working directory.
 
 Variables and mutable tables travel with their present contents. The init op runs again, and makes the rest.
+Stored pickles name `unpack`, `SavedModel` and `Signature` by module, so those must stay where they are.
 """
 
 from __future__ import annotations
@@ -43,7 +44,7 @@ def pack(session: ModelSession) -> dict[str, Any]:
         "meta_graph": protos.serialize(session.meta_graph.proto),
         "device": session.device,
         "allow_files": files.writable is None or [str(allowed) for allowed in files.writable],
-        "assets": _read_assets(session.home, files) if session.home and session.asset_paths else {},
+        "assets": _read_assets(session.home, files) if session.home and session.asset_paths else None,
         "state": state,
     }
 
@@ -52,7 +53,7 @@ def unpack(packed: dict[str, Any]) -> ModelSession:
     if packed["format"] > FORMAT:
         raise DataLossError(f"the pickled model has format {packed['format']}; this opwright reads up to {FORMAT}")
     proto = protos.parse(protos.MetaGraphDef, packed["meta_graph"], "the pickled model")
-    home = Path(tempfile.mkdtemp(prefix="opwright-")).resolve() if packed["assets"] else None
+    home = None if packed["assets"] is None else Path(tempfile.mkdtemp(prefix="opwright-")).resolve()
     meta_graph = MetaGraph(proto, FilePolicy.for_loaded(packed["allow_files"], home))
     if home:
         weakref.finalize(meta_graph, shutil.rmtree, home, ignore_errors=True)
@@ -100,8 +101,8 @@ def _put(session: ModelSession, state: dict[Operation, list[Any]]) -> None:
         if len(arrays) == 1:
             resource.assign(arrays[0] if arrays[0].dtype == object else session._backend.receive(arrays[0]))
         else:
-            columns = map(Tensor, (node._attrs["key_dtype"], node._attrs["value_dtype"]), arrays)
-            _on_table("LookupTableImportV2", resource, *columns)
+            types = (node._attrs["key_dtype"], node._attrs["value_dtype"])
+            _on_table("LookupTableImportV2", resource, *map(Tensor, types, arrays))
 
 
 def _export(node: Operation, table: object) -> list[Any]:

@@ -27,7 +27,8 @@ Report: TypeAlias = dict[str, Any]
 
 
 def of_saved_model(meta_graph: MetaGraph, path: Path) -> Report:
-    signatures, reached = {}, {}
+    signatures: dict[str, Report] = {}
+    reached: dict[Operation, None] = {}
     for key, definition in meta_graph.signature_defs.items():
         interface = Interface(meta_graph, definition)
         operations = interface.operations(interface.inputs.values())

@@ -77,7 +77,7 @@ class Signature:
                 raise self._refusal(f"the inputs {first!r} and {second!r} are one tensor, but their values differ")
         runner = self._session._runner(call.fetches, call.tensors)
         try:
-            results = runner([*[inputs[name] for name in call.names], *call.constants])
+            results = runner([*map(inputs.__getitem__, call.names), *call.constants])
         except (TypeError, InvalidArgumentError) as error:
             for name, tensor in zip(call.names, call.tensors, strict=False):
                 if (reason := str(error).removeprefix(f"the feed for {tensor.name!r}")) != str(error):

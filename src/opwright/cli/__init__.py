@@ -6,6 +6,7 @@ which gives the exit status. It imports what it needs inside `run`, so that `--h
 
 import argparse
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 
@@ -44,14 +45,19 @@ def _examples(lines: Sequence[str]) -> str:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    from opwright.backends.files import ADVICE
     from opwright.opdefs.errors import OpError
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A model's names may not exist in the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status: int = arguments.run(arguments)
     except OpError as error:
-        return fail(str(error))
+        return fail(str(error).replace(ADVICE, "allow it with --allow-files, or with --allow-files FOLDER"))
     except OSError as error:
         return fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        return fail("out of memory")
     except KeyboardInterrupt:
         return 130
     return status

@@ -24,7 +24,8 @@ def describe(report: Report, path: str) -> str:
             sections.append(f"Signature {printable(key)}{lack}\n{table(rows)}".rstrip())
     scope = "that the signatures use" if report.get("signatures") else "in the graph"
     counts = report["op_counts"]
-    sections.append(f"Ops {scope}: {sum(counts.values()):,} nodes of {len(counts)} kinds\n{_columns(report)}".rstrip())
+    total = f"{_count(sum(counts.values()), 'node')} of {_count(len(counts), 'kind')}"
+    sections.append(f"Ops {scope}: {total}\n{_columns(report)}".rstrip())
     return "\n\n".join(sections)
 
 
@@ -48,7 +49,10 @@ def _facts(report: Report) -> Iterator[Sequence[str]]:
     if report["tensorflow_version"]:
         yield "saved by", f"TensorFlow {report['tensorflow_version']}"
     stored = report["checkpoint"]
-    yield "checkpoint", f"{stored['values']:,} values in {stored['tensors']:,} tensors" if stored else "none"
+    yield (
+        "checkpoint",
+        " in ".join(_count(stored[f"{noun}s"], noun) for noun in ("value", "tensor")) if stored else "none",
+    )
     if report["assets"]:
         yield "assets", _listed(report["assets"])
     if report["unreached_missing_ops"]:
@@ -75,6 +79,10 @@ def _columns(report: Report) -> str:
     down = max(-(-len(cells) // across), 1)
     columns = [cells[start : start + down] for start in range(0, len(cells), down)]
     return table(list(itertools.zip_longest(*columns, fillvalue="")))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -13,14 +13,17 @@ if TYPE_CHECKING:
     from opwright.graph.graph import Graph
 
 
-def add_model(parser: argparse.ArgumentParser, help_text: str = "a SavedModel folder, or a GraphDef file") -> None:
-    parser.add_argument("model", metavar="MODEL", type=Path, help=help_text)
+def add_model(
+    parser: argparse.ArgumentParser, help_text: str = "a SavedModel folder, or a GraphDef file"
+) -> argparse.Action:
+    model = parser.add_argument("model", metavar="MODEL", type=Path, help=help_text)
     parser.add_argument(
         "--tags",
         metavar="TAG,...",
         type=lambda text: [tag.strip() for tag in text.split(",") if tag.strip()],
         help="the tags of the MetaGraph; by default the only one, or else serve",
     )
+    return model
 
 
 def add_permissions(parser: argparse.ArgumentParser) -> None:

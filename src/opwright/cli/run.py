@@ -21,18 +21,28 @@ EXAMPLES = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_model(parser)
-    repeated: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
+    # Written after --input, the model arrives as the last of the inputs.
+    options.add_model(parser).required = False
     parser.add_argument(
         "--input",
         metavar="NAME=FILE.npy",
+        action="extend",
+        nargs="+",
+        default=[],
         help="an input; a sole one needs no NAME, and a .npz file gives all of its arrays by name",
-        **repeated,
     )
     parser.add_argument("--out", metavar="FILE.npz", type=Path, help="where to save the results; else they are printed")
     parser.add_argument("--signature", metavar="KEY", help="by default the only one, or else serving_default")
-    parser.add_argument("--fetch", metavar="NAME", help="compute only this output, or this tensor", **repeated)
-    parser.add_argument("--init", metavar="NODE", help="in a GraphDef, first run this node", **repeated)
+    parser.add_argument(
+        "--fetch",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="compute only this output or tensor; may be repeated",
+    )
+    parser.add_argument(
+        "--init", metavar="NODE", action="append", default=[], help="in a GraphDef, first run this node"
+    )
     parser.add_argument("--device", default="cpu", help="cpu (the default), cuda or cuda:N")
     options.add_permissions(parser)
 
@@ -43,6 +53,10 @@ def run(arguments: argparse.Namespace) -> int:
     from opwright.graph.drawing import printable
     from opwright.opdefs import dtypes
 
+    if arguments.model is None:
+        if len(arguments.input) < 2 or not os.path.exists(arguments.input[-1]):
+            return fail(f"name a model, as in: {EXAMPLES[0]}")
+        arguments.model = Path(arguments.input.pop())
     options.import_modules(arguments)
     if arguments.out:
         options.refuse_to_replace_model(arguments.out, arguments.model)
