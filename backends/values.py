@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from opwright.backends.arrays import Array
+from opwright.backends.devices import import_cupy
 from opwright.backends.handles import Opaque
 from opwright.opdefs import dtypes
 from opwright.opdefs.attr_protos import bytes_of
@@ -13,6 +14,7 @@ from opwright.opdefs.dtypes import ScalarType
 # A value converts to its own kind and to those after it.
 _KIND_ORDER = {"b": 0, "i": 1, "f": 2, "c": 3}
 _LITERAL_DTYPES: dict[str, ScalarType] = {"b": np.bool_, "i": np.int32, "f": np.float32, "c": np.complex128}
+_DLPACK_CUDA = (2, 13)  # The device types of plain and of managed memory.
 
 
 def widest(candidates: list[ScalarType]) -> ScalarType:
@@ -29,14 +31,18 @@ def converts(source: ScalarType, target: ScalarType) -> bool:
     return _KIND_ORDER[source_kind] <= _KIND_ORDER[target_kind]
 
 
-def is_device_array(value: object) -> bool:
-    return hasattr(value, "__cuda_array_interface__") and type(value).__module__ != "torch"
+def is_device_array(value: Any) -> bool:
+    """Whether it is an array in a GPU's memory, of CuPy or of any library that speaks DLPack."""
+    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] in _DLPACK_CUDA
 
 
 def as_array(value: Any) -> Array:
     """`value` as an array of whatever dtype it has, without a copy where it is one."""
-    if type(value) is np.ndarray or is_device_array(value):
+    if type(value) is np.ndarray:
         return value
+    if is_device_array(value):
+        cupy = import_cupy()
+        return value if isinstance(value, cupy.ndarray) else cupy.from_dlpack(value)
     # NumPy's own string dtypes drop trailing NULs, and turn the numbers beside a string into text.
     if isinstance(_first_leaf(value), str | bytes):
         return np.asarray(value, object)
@@ -91,7 +97,15 @@ def _fits(array: Array, storage: np.dtype[Any]) -> bool:
 
 def convert(value: Any, dtype: ScalarType, *, copy: bool = False) -> Array:
     """`value` as an array of `dtype`. Casts stay within a kind or widen it, and an integer must fit."""
-    array, storage = as_array(value), dtypes.storage_of(dtype)
+    array = as_array(value)
+    if isinstance(array, np.ndarray):
+        return _convert(value, array, dtype, copy)
+    with array.device:  # CuPy would move the array to the current one.
+        return _convert(value, array, dtype, copy)
+
+
+def _convert(value: Any, array: Array, dtype: ScalarType, copy: bool) -> Array:
+    storage = dtypes.storage_of(dtype)
     if array.dtype == storage and storage.kind != "O":
         return array.copy() if copy else array
     if array.size and not converts(found := dtype_of(array), dtype):
@@ -101,7 +115,8 @@ def convert(value: Any, dtype: ScalarType, *, copy: bool = False) -> Array:
     if dtype is dtypes.String:
         return np.array([_as_bytes(item) for item in array.ravel().tolist()], object).reshape(array.shape)
     if not _fits(array, storage):
-        raise ValueError(f"values from {array.min()} to {array.max()} do not fit in {dtypes.name_of(dtype)}")
+        extreme = array.max() if _fits(array.min(), storage) else array.min()
+        raise ValueError(f"{extreme} does not fit in {dtypes.name_of(dtype)}")
     with np.errstate(over="ignore"):
         return array.astype(storage)
 

@@ -41,7 +41,9 @@ def _prepare(call: Call, device: str) -> Callable[[list[Array]], Any]:
     spec, attrs, wanted = call.spec, dict(call.attrs), backend_for(device)
     kernel = registry.find(spec.name, wanted.kind)
     if kernel is None:
-        raise UnimplementedError("the op has no kernel that runs outside a graph; @ow.kernel can give it one")
+        if spec.family == "control_flow":
+            raise UnimplementedError("the op has a meaning only inside `with ow.Graph():`")
+        raise UnimplementedError("the op has no kernel; a function decorated with @ow.kernel makes it run")
     backend = binding.backend_that_runs(kernel, spec, attrs, wanted)
     if spec.function_attrs:
         from opwright.graph.planning.compiler import eager_plan, with_compiled_functions

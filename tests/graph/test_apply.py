@@ -72,7 +72,7 @@ X = np.float32([1, 2])
     [
         (lambda: ops.add_v2(X, np.float64(1)), TypeError, "AddV2: input 'y': expected float32 .* got float64"),
         (lambda: ops.add_v2(ow.constant(1), 1.5), TypeError, "input 'y': expected int32, got float32"),
-        (lambda: ops.add_v2(np.int8(1), 300), ValueError, "input 'y'.* do not fit in int8"),
+        (lambda: ops.add_v2(np.int8(1), 300), ValueError, "input 'y': 300 does not fit in int8"),
         (lambda: ops.add_v2(X, "1"), TypeError, "input 'y': expected float32, got string"),
         (lambda: ops.add_v2(X, None), TypeError, "input 'y': expected a tensor, got None"),
         (lambda: ops.add_v2(X, [[1], [1, 2]]), ValueError, "input 'y'.*different lengths"),
