@@ -31,6 +31,15 @@ bench: .venv/references
 	-$(BIN)/pip install --quiet ai-edge-litert
 	$(BIN)/python -m benchmarks $(if $(MODELS),--models $(MODELS)) $(FLAGS)
 
+# These two use the Python at hand, which needs CuPy, and pytest or PyTorch. They install nothing.
+test-gpu:
+	PYTHONPATH=src $(PYTHON) -c "import opwright as ow; ow.Session(ow.Graph(), 'cuda')"
+	PYTHONPATH=src OPWRIGHT_TEST_GPU=1 OPWRIGHT_MODELS="$(MODELS)" $(PYTHON) -m pytest \
+		tests/cuda tests/table/test_table.py::test_is_the_same_on_cuda $(FLAGS)
+
+bench-gpu:
+	PYTHONPATH=src $(PYTHON) -m benchmarks.gpu $(FLAGS)
+
 .venv/dev: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev]"

@@ -88,7 +88,17 @@ def to_host(array: Array) -> Array:
 
 def place(xp: Namespace, array: Array) -> Array:
     """`array` where `xp` computes. State may have been stored by an op on another device."""
-    return to_host(array) if xp is np else xp.asarray(array)
+    if xp is np:
+        return to_host(array)
+    if not isinstance(array, xp.ndarray) or array.device.id == xp.cuda.runtime.getDevice():
+        return xp.asarray(array)
+    # CuPy queues the copy on this device alone. The other may not have written the memory yet, and may soon reuse it.
+    with array.device:
+        array = array if array.flags.c_contiguous else array.copy()
+        array.device.synchronize()
+    moved = xp.asarray(array)
+    moved.device.synchronize()
+    return moved
 
 
 def namespace_of(array: Array) -> Namespace:

@@ -1,6 +1,7 @@
 """Device names, and the backend behind each."""
 
 import functools
+import importlib
 import re
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -48,6 +49,15 @@ def backend_for(device: str) -> Backend:
     from opwright.backends.cuda.backend import CudaBackend
 
     return CudaBackend(int(name.removeprefix("cuda:")))
+
+
+def import_cupy() -> Any:
+    try:
+        return importlib.import_module("cupy")
+    except ImportError as error:
+        raise UnavailableError(
+            f"CUDA needs CuPy, which opwright's `cuda12` or `cuda13` extra installs ({error})"
+        ) from error
 
 
 def device_of(array: Array) -> str:

@@ -109,9 +109,8 @@ def _convert(value: Any, array: Array, dtype: ScalarType, copy: bool) -> Array:
     if array.dtype == storage and storage.kind != "O":
         return array.copy() if copy else array
     if array.size and not converts(found := dtype_of(array), dtype):
-        raise TypeError(
-            f"expected {dtypes.name_of(dtype)}, got {dtypes.name_of(natural_dtype(value, array) if found not in dtypes.HOST_ONLY else found)}"
-        )
+        given = found if found in dtypes.HOST_ONLY else natural_dtype(value, array)
+        raise TypeError(f"expected {dtypes.name_of(dtype)}, got {dtypes.name_of(given)}")
     if dtype is dtypes.String:
         return np.array([_as_bytes(item) for item in array.ravel().tolist()], object).reshape(array.shape)
     if not _fits(array, storage):

@@ -45,14 +45,24 @@ class Variable(ResourceState):
         """The current value, on the device of `xp` if given. Hold the lock, and keep no view of the result."""
         if self._value is None:
             raise (FailedPreconditionError if self._is_reference else UninitializedError)(self._why_unusable())
-        return self._value if xp is None else place(xp, self._value)
+        return self._value if xp is None else self._placed(xp)
 
     def read(self, xp: Namespace | None = None) -> Array:
         with self.lock:
             if self._value is None:
                 raise FailedPreconditionError(self._why_unusable())
             self._is_shared = True
-            return self._value if xp is None else place(xp, self._value)
+            return self._value if xp is None else self._placed(xp)
+
+    def _placed(self, xp: Namespace) -> Array:
+        """A value on the host moves to the first device that reads it. From there, others get copies."""
+        is_on_host = type(self._value) is np.ndarray
+        if is_on_host and xp is np:
+            return self._value
+        placed = place(xp, self._value)
+        if is_on_host:
+            self._value = placed
+        return placed
 
     def assign(self, value: Array | None) -> None:
         """Store `value`, which must be an array, without a copy. None takes the value away."""

@@ -107,6 +107,15 @@ class Session:
 
         return run
 
+    def explain(self, fetches: Any, inputs: Sequence[Tensor[Any] | str] = ()) -> str:
+        """The plan that computes `fetches` from `inputs`, for people: each step with its device, and each copy."""
+        from opwright.graph.planning.explaining import explain
+
+        if isinstance(inputs, str | Tensor):
+            raise TypeError("explain takes a list of inputs, got a single one")
+        runner = self._runner(tuple(nests.flatten(fetches)[0]), tuple(inputs))
+        return explain(runner.program, [self._resolve(key, "feed").name for key in inputs])
+
     def _new_compiler(self) -> Compiler:
         return Compiler(self._store, freezes_variables=self._freezes_variables)
 

@@ -162,7 +162,11 @@ class Tensor(Generic[D]):
             return np.array(read_only(to_host(self._array())), dtype, copy=copy)
 
     def __dlpack__(self, **options: Any) -> Any:
-        return self._array().__dlpack__(**options)
+        array = self._array()
+        with devices.backend_for(devices.device_of(array)).activate():  # CuPy orders the consumer after this device.
+            if min(array.strides, default=0) < 0:  # PyTorch has no negative strides.
+                array = array.copy()
+            return array.__dlpack__(**options)
 
     def __dlpack_device__(self) -> Any:
         return self._array().__dlpack_device__()

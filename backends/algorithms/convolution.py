@@ -11,6 +11,7 @@ import numpy as np
 from opwright.backends.algorithms.channels import Activation, largest_divisor, per_channel, repeated
 from opwright.backends.algorithms.windows import Region, Windows, patches, slide, taps, tiles
 from opwright.backends.arrays import Array, Namespace
+from opwright.backends.cuda import sliding
 
 _CACHED_ELEMENTS = 1 << 17
 _MAX_ELEMENTS = 1 << 23
@@ -46,9 +47,13 @@ def convolve(
 
 
 def _patch_tiles(xp: Namespace, x: Array, windows: Windows) -> Iterator[tuple[Region, Array]]:
-    """Regions of the output, each with a view of its patches that is small enough to copy."""
-    view = patches(xp, x, windows)
+    """Regions of the output, each with its patches, or a view of them that is small enough to copy."""
     length = math.prod(windows.window) * x.shape[-1]
+    if xp is not np and (images := _DEVICE_ELEMENTS // (length * math.prod(windows.output))):
+        for region in tiles(x.shape[:1], images):
+            yield region, sliding.patches(xp, x[region], windows)
+        return
+    view = patches(xp, x, windows)
     elements = min(max(_CACHED_ELEMENTS, _MIN_ROWS * length), _MAX_ELEMENTS) if xp is np else _DEVICE_ELEMENTS
     for region in tiles(view.shape[: x.ndim - 1], max(elements // length, 1)):
         yield region, view[region]
@@ -101,6 +106,8 @@ def _depthwise(xp: Namespace, x: Array, weights: Array, windows: Windows) -> Arr
     channels = weights.shape[-1]
     if channels != x.shape[-1]:
         x = x.repeat(channels // x.shape[-1], -1)
+    if xp is not np and sliding.computes(x):
+        return sliding.depthwise(xp, x, weights, windows)
     view = patches(xp, x, windows)
     shape = (len(x), *windows.output, channels)
     if xp is not np:  # CuPy's einsum would copy every patch.

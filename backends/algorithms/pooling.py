@@ -9,6 +9,7 @@ import numpy as np
 
 from opwright.backends.algorithms.windows import Ints, Tap, Windows, padded, strided_view, taps
 from opwright.backends.arrays import Array, Namespace
+from opwright.backends.cuda import sliding
 
 _LONG_WINDOW = 8  # From here on, one reduction beats a call per tap.
 
@@ -49,10 +50,14 @@ def _reduce(xp: Namespace, ufunc: Any, x: Array, windows: Windows, fill: float) 
 
 def window_maxima(xp: Namespace, x: Array, windows: Windows) -> Array:
     """NaN never beats a number."""
+    if xp is not np and sliding.computes(x):
+        return sliding.window_maxima(xp, x, windows)
     return _reduce(xp, xp.fmax, x, windows, lowest_finite(x.dtype) if x.dtype.kind in "iu" else -np.inf)
 
 
 def window_means(xp: Namespace, x: Array, windows: Windows) -> Array:
+    if xp is not np and sliding.computes(x):
+        return sliding.window_means(xp, x, windows)
     sums = _reduce(xp, xp.add, x, windows, 0)
     sums /= cell_counts(xp, windows, x.dtype)
     return sums

@@ -3,18 +3,15 @@
 from contextlib import AbstractContextManager
 from typing import Any
 
-from opwright.backends.arrays import Array
-from opwright.backends.devices import Backend
-from opwright.opdefs.errors import UnavailableError
-from opwright.opdefs.extras import import_extra
-
-
-def _cupy() -> Any:
-    return import_extra("cupy", "cuda12` or `cuda13")
+from opwright.backends.arrays import Array, place
+from opwright.backends.cuda import launch
+from opwright.backends.devices import Backend, import_cupy
+from opwright.backends.failures import is_out_of_memory
+from opwright.opdefs.errors import ResourceExhaustedError, UnavailableError
 
 
 def device_count() -> int:
-    cupy = _cupy()
+    cupy = import_cupy()
     try:
         return int(cupy.cuda.runtime.getDeviceCount())
     except RuntimeError as error:
@@ -29,12 +26,31 @@ class CudaBackend(Backend):
         if index >= count:
             raise UnavailableError(f"there is no device cuda:{index}; this machine has {count} CUDA device(s)")
         self.name = f"cuda:{index}"
-        self.xp = _cupy()
+        self.xp = import_cupy()
         self._index = index
+        self._require_compiler()
+
+    def _require_compiler(self) -> None:
+        """CuPy compiles nearly all its kernels on first use, so without NVRTC hardly an op would run."""
+        try:
+            with self.activate():
+                launch.build(self.xp, "probe", "", "").compile()
+        except Exception as error:  # Which class depends on what is missing, and on where CuPy looked for it.
+            if is_out_of_memory(error):
+                raise ResourceExhaustedError(f"{self.name} is out of memory ({error})") from error
+            raise UnavailableError(
+                f"CuPy cannot compile kernels for {self.name}. It needs NVRTC and the headers of the CUDA Toolkit, "
+                f"which CuPy's `ctk` extra installs ({error})"
+            ) from error
 
     def receive(self, array: Array) -> Array:
-        with self.activate():
-            return self.xp.asarray(array)
+        if type(array) is self.xp.ndarray and array.device.id == self._index:
+            return array
+        try:
+            with self.activate():
+                return place(self.xp, array)
+        except MemoryError as error:
+            raise ResourceExhaustedError(f"{self.name} is out of memory ({error})") from error
 
     def activate(self) -> AbstractContextManager[Any]:
         device: AbstractContextManager[Any] = self.xp.cuda.Device(self._index)

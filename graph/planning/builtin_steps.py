@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.backends.arrays import Array, scalar
+from opwright.backends.arrays import Array, Namespace, scalar
 from opwright.backends.handles import unwrap
 from opwright.backends.kernels.functional import is_true
 from opwright.backends.variables import Variable
@@ -23,8 +23,8 @@ def require_alive(value: Array | None) -> Array:
     return value
 
 
-def read_reference(reference: Array) -> Array:
-    return unwrap(reference, Variable).read()
+def read_reference(reference: Array, xp: Namespace = np) -> Array:
+    return unwrap(reference, Variable).read(xp)
 
 
 def branch(predicate: Array) -> tuple[Array | None, Array | None]:

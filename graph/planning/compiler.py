@@ -14,6 +14,7 @@ from opwright.backends.context import EAGER_RESOURCES, Context, Store
 from opwright.backends.devices import CPU, Backend, backend_for
 from opwright.backends.failures import blame
 from opwright.backends.variables import Variable
+from opwright.graph.bulk import without_garbage_collection
 from opwright.graph.function_graph import FunctionGraph
 from opwright.graph.operation import Operation
 from opwright.graph.planning import builtin_steps, codegen, optimizer
@@ -50,6 +51,7 @@ class Compiler:
         self._optimizes = optimizes and optimizer.is_enabled()
         self._functions: dict[tuple[FunctionGraph, Backend, tuple[bool, ...]], Plan] = {}
 
+    @without_garbage_collection()
     def compile(
         self,
         inputs: Sequence[Tensor],

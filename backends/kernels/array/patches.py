@@ -2,8 +2,11 @@
 
 import math
 
+import numpy as np
+
 from opwright.backends.algorithms.windows import Ints, patches, slide, spatial
 from opwright.backends.arrays import Array, Namespace, require_rank
+from opwright.backends.cuda import sliding
 from opwright.backends.registry import kernel
 from opwright.opdefs.errors import OutOfRangeError, UnimplementedError
 
@@ -26,4 +29,6 @@ def extract_image_patches(
     require_rank(images, 4, "images")
     windows = slide(images.shape[1:3], window, steps, dilations, padding)
     shape = (len(images), *windows.output, math.prod(window) * images.shape[3])
-    return xp.zeros(shape, images.dtype) if 0 in shape else patches(xp, images, windows).copy().reshape(shape)
+    if 0 in shape:
+        return xp.zeros(shape, images.dtype)
+    return (patches(xp, images, windows).copy() if xp is np else sliding.patches(xp, images, windows)).reshape(shape)

@@ -37,7 +37,7 @@ def _view(name):
     def set_values(self, value):
         getattr(self, name)[...] = value
 
-    return property(lambda self: self._wrap(getattr(self._values, name)), set_values)
+    return property(lambda self: self._wrap(getattr(self._values, name), self._device_id), set_values)
 
 
 class Array(OnDevice):
@@ -48,10 +48,24 @@ class Array(OnDevice):
     shape, dtype, ndim, size = map(_described, ("shape", "dtype", "ndim", "size"))
     strides, itemsize, nbytes = map(_described, ("strides", "itemsize", "nbytes"))
     T, mT, real, imag = map(_view, ("T", "mT", "real", "imag"))
-    device = Device()
 
     def __init__(self, shape, dtype=float, order="C"):
-        self._values = self._namespace.empty(shape, dtype, order)._values
+        empty = self._namespace.empty(shape, dtype, order)
+        self._values, self._device_id = empty._values, empty._device_id
+
+    @property
+    def device(self):
+        return Device(self._device_id)
+
+    def view(self, dtype=None):
+        return self._wrap(self._values.view() if dtype is None else self._values.view(dtype), self._device_id)
+
+    def __dlpack_device__(self):
+        return 2, self._device_id
+
+    def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
+        """In place of a capsule, what `from_dlpack` makes of it."""
+        return self._wrap(self._local_values().view())
 
     @property
     def flags(self):
@@ -126,7 +140,7 @@ class Array(OnDevice):
         return self.copy()
 
     def __getitem__(self, key):
-        return self._wrap(self._values[host_key(key, self.shape, self._copies)])
+        return self._wrap(self._values[host_key(key, self.shape, self._copies)], self._device_id)
 
     def __setitem__(self, key, value):
         assign(self._values, host_key(key, self.shape, self._copies), calls.operand(value))

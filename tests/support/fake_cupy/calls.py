@@ -8,7 +8,7 @@ from tests.support.fake_cupy.device import OnDevice, index_array
 def operand(value, _copies=None):
     """A device array or a scalar."""
     if isinstance(value, OnDevice):
-        return value._values
+        return value._local_values()
     if isinstance(value, np.ndarray | list | tuple | range):
         raise TypeError(f"Unsupported type {type(value)}: expected a device array or a scalar")
     return value
@@ -17,7 +17,7 @@ def operand(value, _copies=None):
 def device_array(value, _copies=None):
     if not isinstance(value, OnDevice):
         raise TypeError(f"Unsupported type {type(value)}: expected a device array")
-    return value._values
+    return value._local_values()
 
 
 def _device_arrays(values, _copies):

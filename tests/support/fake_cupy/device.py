@@ -1,6 +1,7 @@
 """The simulated device: what it can hold, how it casts and indexes, and a count of the traffic to and from it."""
 
 import dataclasses
+import threading
 
 import numpy as np
 
@@ -12,14 +13,29 @@ class Copies:
     to_device: int = 0
     to_host: int = 0
     syncs: int = 0
+    between_devices: int = 0
+    launches: list = dataclasses.field(default_factory=list)  # The RawKernel of each.
 
     def reset(self):
-        self.to_device = self.to_host = self.syncs = 0
+        self.to_device = self.to_host = self.syncs = self.between_devices = 0
+        self.launches.clear()
+
+
+class _Current(threading.local):
+    def __init__(self):
+        self.stack = [0]
+
+
+_current = _Current()
+
+
+def current_device():
+    return _current.stack[-1]
 
 
 class Device:
     def __init__(self, device=None):
-        self.id = int(device or 0)
+        self.id = current_device() if device is None else int(device)
 
     def __int__(self):
         return self.id
@@ -31,12 +47,14 @@ class Device:
         return self.id
 
     def __enter__(self):
+        _current.stack.append(self.id)
         return self
 
     def __exit__(self, *_):
-        pass
+        _current.stack.pop()
 
     def use(self):
+        _current.stack[-1] = self.id
         return self
 
     def synchronize(self):
@@ -46,14 +64,21 @@ class Device:
 class OnDevice:
     """Holds a NumPy array out of NumPy's sight. Each namespace has a subclass with its own `_copies`."""
 
-    __slots__ = ("__weakref__", "_values")
+    __slots__ = ("__weakref__", "_device_id", "_values")
 
     @classmethod
-    def _wrap(cls, values):
+    def _wrap(cls, values, device_id=None):
         require_supported(values.dtype)
+        if values.base is None and values.nbytes > cls._namespace.largest_allocation:
+            raise cls._namespace.cuda.memory.OutOfMemoryError(values.nbytes, 0)
         array = object.__new__(cls)
-        array._values = values
+        array._values, array._device_id = values, current_device() if device_id is None else device_id
         return array
+
+    def _local_values(self):
+        """CuPy would read another device's memory with a warning, or refuse to."""
+        assert self._device_id == current_device(), f"an array of device {self._device_id} was used on another"
+        return self._values
 
 
 def is_bfloat16(dtype):

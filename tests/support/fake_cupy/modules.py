@@ -10,7 +10,8 @@ import numpy as np
 
 from tests.support.fake_cupy import calls, differences, real
 from tests.support.fake_cupy.arrays import make_array_type
-from tests.support.fake_cupy.device import Copies, Device, OnDevice, cast
+from tests.support.fake_cupy.device import Copies, Device, OnDevice, cast, current_device
+from tests.support.fake_cupy.raw_kernels import RawKernel
 from tests.support.fake_cupy.ufuncs import Ufunc
 
 # These look only at dtypes, shapes or addresses, and answer on the host.
@@ -90,6 +91,9 @@ def _transfers(xp):
             uploaded = xp.ndarray._wrap(np.array(obj, dtype, order=order, ndmin=ndmin))
             xp.copies.to_device += 1
             return uploaded
+        if isinstance(obj, OnDevice) and obj.device.id != current_device():
+            obj = xp.ndarray._wrap(obj._values.copy())
+            xp.copies.between_devices += 1
         values = np.array(_nested_values(obj), copy=None, ndmin=ndmin)
         result = cast(values, values.dtype if dtype is None else dtype, order, bool(copy))
         return calls.to_device_results(xp.ndarray, result, (obj,))
@@ -103,7 +107,14 @@ def _transfers(xp):
     def get_array_module(*args):
         return xp if any(isinstance(value, OnDevice) for value in args) else np
 
-    members = {function.__name__: function for function in (array, asarray, asnumpy, get_array_module)}
+    def from_dlpack(array, *, device=None, copy=None):
+        kind, index = array.__dlpack_device__()
+        if kind != 2:
+            raise TypeError("CPU arrays cannot be directly imported to CuPy.")
+        with Device(index):
+            return array.__dlpack__(stream=1, max_version=(1, 0), copy=copy)
+
+    members = {function.__name__: function for function in (array, asarray, asnumpy, get_array_module, from_dlpack)}
     return members | {"asanyarray": asarray}
 
 
@@ -112,6 +123,8 @@ def make_namespace():
     cupy = real.modules()["cupy"]
     xp = _Module("cupy", lambda name: _mirror(xp, "cupy", "numpy", name), __version__=cupy.__version__)
     xp.copies = Copies()
+    xp.device_count, xp.largest_allocation = 1, float("inf")  # For tests to set.
+    xp.RawKernel = functools.partial(RawKernel, xp.copies)
     xp.ndarray = make_array_type(xp, xp.copies)
     xp._error_state = {"linalg": "ignore"}
     vars(xp).update(_transfers(xp))
@@ -122,8 +135,8 @@ def make_namespace():
     xp.is_available = lambda: True
     runtime = _Module(
         "cupy.cuda.runtime",
-        getDeviceCount=lambda: 1,
-        getDevice=lambda: 0,
+        getDeviceCount=lambda: xp.device_count,
+        getDevice=current_device,
         deviceSynchronize=lambda: None,
         CUDARuntimeError=cupy.cuda.runtime.CUDARuntimeError,
     )

@@ -1,0 +1,48 @@
+"""The frame around each of our own CUDA kernels.
+
+A kernel is the work of one thread, which is independent of all others. It includes no header, so it compiles in a few
+hundredths of a second, and the tests can build the same text for the host.
+"""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from opwright.backends.arrays import Array, Namespace
+
+C_TYPES: dict[np.dtype[Any], str] = {np.dtype(bool): "bool", np.dtype("f4"): "float", np.dtype("f8"): "double"}
+PACK_WIDTH = 4  # Elements that a thread moves at once where it can. Fewer would not use all the memory's bandwidth.
+PACK_ALIGNMENT = 16  # Bytes.
+
+_THREADS_PER_BLOCK = 256
+# A fused multiply-add rounds once, and so would make a result depend on which ops were fused.
+_OPTIONS = ("--fmad=false",)
+_FRAME = """\
+typedef long long Index;
+
+template <typename T, int N> struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Pack {{ T item[N]; }};
+
+extern "C" __global__ void {name}(Index threads{parameters}) {{
+  const Index thread = (Index)blockIdx.x * blockDim.x + threadIdx.x;
+  if (thread >= threads) return;
+{body}
+}}
+"""
+
+
+@functools.lru_cache(maxsize=4096)
+def build(xp: Namespace, name: str, parameters: str, body: str) -> Any:
+    """CuPy compiles it on its first launch on each device, and keeps the binary on disk."""
+    source = _FRAME.format(name=name, parameters=parameters and f", {parameters}", body=body)
+    return xp.RawKernel(source, name, _OPTIONS)
+
+
+def run(kernel: Any, threads: int, *arguments: Any) -> None:
+    """An array passes as a pointer to its first element, a Python int as an Index, and a NumPy scalar as itself."""
+    if threads:
+        kernel((-(-threads // _THREADS_PER_BLOCK),), (_THREADS_PER_BLOCK,), (threads, *arguments))
+
+
+def is_aligned(array: Array) -> bool:
+    return not array.data.ptr % PACK_ALIGNMENT
