@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +15,13 @@ from opwright.storage.checkpoint_index import index_path, key_of, without_suffix
 from opwright.storage.checkpoint_reader import CheckpointReader
 from opwright.storage.checkpoint_writer import Entry, merge_checkpoints, write_checkpoint
 from opwright.storage.files import open_for_reading
+
+
+class _TensorLike(Protocol):
+    """A tensor or a variable. They convert to arrays, but hide that from type checkers."""
+
+    def numpy(self) -> NDArray[Any]: ...
+
 
 __all__ = ["CheckpointReader", "Entry", "load_checkpoint", "merge_checkpoints", "save_checkpoint", "write_checkpoint"]
 
@@ -45,7 +52,7 @@ def _hint(prefix: str) -> str:
     return ""
 
 
-def save_checkpoint(prefix: StrPath, mapping: Mapping[str, ArrayLike]) -> None:
+def save_checkpoint(prefix: StrPath, mapping: Mapping[str, ArrayLike | _TensorLike]) -> None:
     """Save arrays, tensors or variables by name. If the save fails or is killed, an earlier checkpoint stays whole."""
     prefix = os.fspath(prefix)
     if not isinstance(mapping, Mapping):
@@ -58,7 +65,7 @@ def save_checkpoint(prefix: StrPath, mapping: Mapping[str, ArrayLike]) -> None:
     write_checkpoint(prefix, [_entry(name, value) for name, value in mapping.items()])
 
 
-def _entry(name: str, value: ArrayLike) -> Entry:
+def _entry(name: str, value: ArrayLike | _TensorLike) -> Entry:
     if not isinstance(name, str):
         raise TypeError(f"save_checkpoint: a name must be a str, got {name!r}")
     try:
