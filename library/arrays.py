@@ -4,12 +4,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
 
 import numpy as np
 
-from opwright.graph.apply import apply, as_tensor
+from opwright import ops
+from opwright.graph.apply import as_tensor
 from opwright.graph.static import compatible, format_shape
 from opwright.graph.tensor import Tensor
 from opwright.library import sizes
@@ -31,15 +32,8 @@ def stack(xs: Sequence[Val[D]], axis: Int = 0) -> Tensor[D]:
     """Join tensors of one shape along a new axis."""
     known = sizes.value_of(axis, "stack: axis")
     if not isinstance(known, Tensor):
-        return apply("Pack", (xs,), {"axis": int(known)})
-    return apply("ConcatV2", ([apply("ExpandDims", (x, known), {}) for x in xs] + _padding(xs, known), known), {})
-
-
-def _padding(xs: Sequence[Any], axis: Tensor) -> list[Tensor]:
-    """ConcatV2 needs two inputs, so a single one is joined to an empty slice of itself."""
-    if len(xs) != 1:
-        return []
-    return [apply("GatherV2", (apply("ExpandDims", (xs[0], axis), {}), np.zeros(0, np.int32), axis), {})]
+        return ops.pack(xs, axis=known)
+    return concat([ops.expand_dims(x, known) for x in xs], known)
 
 
 def concat(xs: Sequence[Val[D]], axis: Int = 0) -> Tensor[D]:
@@ -47,8 +41,8 @@ def concat(xs: Sequence[Val[D]], axis: Int = 0) -> Tensor[D]:
     if isinstance(xs, tuple | list) and len(xs) <= 1:
         if not xs:
             raise ValueError("concat: xs is empty; give at least one tensor")
-        return apply("Identity", (xs[0],), {})
-    return apply("ConcatV2", (xs, axis), {})
+        return ops.identity(xs[0])
+    return ops.concat_v2(xs, sizes.value_of(axis, "concat: axis"))
 
 
 def unstack(x: Val[D], axis: Int = 0) -> tuple[Tensor[D], ...]:
@@ -58,25 +52,25 @@ def unstack(x: Val[D], axis: Int = 0) -> tuple[Tensor[D], ...]:
         raise ValueError(f"unstack: x has the shape {format_shape(tensor.shape)}, and so no axis {axis}")
     if tensor.rank is None or tensor.shape[axis] is None:
         raise ValueError(f"unstack: the size of axis {axis} is not known; state it with ops.ensure_shape, or index x")
-    return apply("Unpack", (tensor,), {"num": tensor.shape[axis], "axis": axis})
+    return ops.unpack(tensor, num=tensor.shape[axis], axis=axis)
 
 
 def split(x: Val[D], count_or_sizes: Indices, axis: Int = 0) -> tuple[Tensor[D], ...]:
     """Cut `x` into so many equal parts, or into parts of these sizes, of which one may be -1 for the rest."""
-    axis = sizes.value_of(axis, "split: axis")
+    known = sizes.value_of(axis, "split: axis")
     if isinstance(count_or_sizes, tuple | list):
-        return apply("SplitV", (x, count_or_sizes, axis), {"num_split": len(count_or_sizes)})
+        return ops.split_v(x, count_or_sizes, known, num_split=len(count_or_sizes))
     parts = as_tensor(count_or_sizes)
     if parts.rank == 0:
-        return apply("Split", (axis, x), {"num_split": sizes.known_int(parts, "split: the count")})
+        return ops.split(known, x, num_split=sizes.known_int(parts, "split: the count"))
     if parts.rank != 1 or parts.shape[0] is None:
         raise ValueError(f"split: expected a count, or a vector of sizes whose length is known, got {parts!r}")
-    return apply("SplitV", (x, parts, axis), {"num_split": parts.shape[0]})
+    return ops.split_v(x, parts, known, num_split=parts.shape[0])
 
 
 def tile(x: Val[D], multiples: Indices) -> Tensor[D]:
     """Repeat `x` so many times along each axis."""
-    return apply("Tile", (x, multiples), {})
+    return ops.tile(x, multiples)  # type: ignore[misc]
 
 
 def gather(x: Val[D], indices: Indices, axis: Int = 0, batch_dims: Int = 0) -> Tensor[D]:
@@ -88,7 +82,7 @@ def gather(x: Val[D], indices: Indices, axis: Int = 0, batch_dims: Int = 0) -> T
     known = sizes.value_of(axis, "gather: axis")
     if batch_dims and not isinstance(known, Tensor) and known == 0:
         known = batch_dims if batch_dims > 0 else sizes.rank_of(as_tensor(indices)) + batch_dims
-    return apply("GatherV2", (x, indices, known), {"batch_dims": batch_dims})
+    return ops.gather_v2(x, indices, known, batch_dims=batch_dims)  # type: ignore[misc]
 
 
 def boolean_mask(x: Val[D], mask: Val[np.bool_] | Nested[bool], axis: Int = 0) -> Tensor[D]:
@@ -106,20 +100,20 @@ def boolean_mask(x: Val[D], mask: Val[np.bool_] | Nested[bool], axis: Int = 0) -
         expected = f"the shape {format_shape(covered)}, as x has from axis {first}"
         raise ValueError(f"boolean_mask: mask must have {expected}, got {format_shape(flags.shape)}")
     covered_sizes = sizes.part(shape, first, last)
-    hits = apply("Reshape", (flags, [-1]), {})
+    hits = ops.reshape(flags, [-1])
     if not is_static or None in (*covered, *flags.shape):
-        fits = apply("All", (apply("Equal", (covered_sizes, sizes.shape_of(flags)), {}), 0), {})
-        checked = apply("Assert", (fits, ["boolean_mask: mask does not have the shape of x's axes"]), {})
-        hits = apply("Identity", (hits,), {}, after=(checked,))
+        fits = ops.all(ops.equal(covered_sizes, sizes.shape_of(flags)), 0)
+        checked = ops.assert_(fits, ["boolean_mask: mask does not have the shape of x's axes"])
+        hits = ops.Identity().after(checked).build(hits)
     if flags.rank != 1:
         merged = sizes.join(sizes.part(shape, 0, first), sizes.product(covered_sizes), sizes.part(shape, last))
-        tensor = apply("Reshape", (tensor, merged), {})
-    return apply("GatherV2", (tensor, apply("Squeeze", (nonzero(hits),), {"squeeze_dims": (1,)}), first), {})
+        tensor = ops.reshape(tensor, merged)
+    return ops.gather_v2(tensor, ops.squeeze(nonzero(hits), squeeze_dims=[1]), first)
 
 
 def nonzero(x: Val[Any]) -> Tensor[np.int64]:
     """The positions of the elements that are true or not zero: one row for each, in order."""
-    return apply("Where", (x,), {})
+    return ops.where(x)
 
 
 @overload
@@ -136,46 +130,45 @@ def arange(start: float, stop: float, step: float = 1) -> Tensor[np.float32]: ..
 def arange(start: Val[Real] | int, stop: Val[Real] | int, step: Val[Real] | int = 1) -> Tensor[Real]: ...
 def arange(start: Any, stop: Any, step: Any = 1) -> Tensor[Any]:
     """The numbers from `start` up to, but without, `stop`."""
-    return apply("Range", (start, stop, step), {})
+    return ops.range(start, stop, step)
 
 
 def zeros_like(x: Val[D]) -> Tensor[D]:
     """Zeros of the dtype and shape of `x`."""
-    return apply("ZerosLike", (x,), {})
+    return ops.zeros_like(x)
 
 
 def ones_like(x: Val[D]) -> Tensor[D]:
     """Ones of the dtype and shape of `x`."""
-    return apply("OnesLike", (x,), {})
+    return ops.ones_like(x)  # type: ignore[type-var]
 
 
 def sum(x: Val[Number], axis: Indices | None = None, keepdims: bool = False) -> Tensor[Number]:
     """The sum over one axis, several, or by default all."""
-    return _reduce("Sum", x, axis, keepdims)
+    return _reduce(ops.sum, x, axis, keepdims)
 
 
 def mean(x: Val[Number], axis: Indices | None = None, keepdims: bool = False) -> Tensor[Number]:
     """The mean over one axis, several, or by default all. That of integers is an integer, as in TensorFlow."""
-    return _reduce("Mean", x, axis, keepdims)
+    return _reduce(ops.mean, x, axis, keepdims)
 
 
-def _reduce(op: str, x: Any, axis: Any, keepdims: bool) -> Tensor:
+def _reduce(op: Callable[..., Tensor], x: Any, axis: Any, keepdims: bool) -> Tensor:
     tensor = as_tensor(x)
     axes = sizes.arange(0, sizes.rank_of(tensor)) if axis is None else axis
-    return apply(op, (tensor, axes), {"keep_dims": keepdims})
+    return op(tensor, axes, keep_dims=keepdims)
 
 
 def sigmoid(x: In[Inexact, float]) -> Tensor[Inexact]:
     """1 / (1 + exp(-x))."""
-    return apply("Sigmoid", (x,), {})
+    return ops.sigmoid(x)
 
 
 def log_sigmoid(x: In[Floating, float]) -> Tensor[Floating]:
     """log(sigmoid(x)), which stays finite and exact far from zero."""
-    negated = apply("Neg", (x if hasattr(x, "dtype") else as_tensor(x, np.float32),), {})
-    return -softplus(negated)
+    return -softplus(-as_tensor(x, None if hasattr(x, "dtype") else np.float32))
 
 
 def softplus(x: In[Floating, float]) -> Tensor[Floating]:
     """log(1 + exp(x)), which does not overflow."""
-    return apply("Softplus", (x,), {})
+    return ops.softplus(x)

@@ -16,7 +16,7 @@ from opwright.graph.attrs import PYTHON_OBJECT
 from opwright.graph.operation import Operation
 from opwright.graph.tensor import Tensor
 from opwright.opdefs import protos, registry
-from opwright.opdefs.dtypes import HANDLES, ScalarType, name_of
+from opwright.opdefs.dtypes import HANDLES, ScalarType, String, name_of
 from opwright.opdefs.errors import InvalidArgumentError
 
 if TYPE_CHECKING:
@@ -95,9 +95,18 @@ def print(*values: object) -> Operation:
 
     In a plain graph, which runs only what is fetched, fetch the result or pass it to a builder's `.after`.
     """
+    line = apply("StringJoin", ([_formatted(value) for value in values] or [""],), {"separator": " "})
+    printed: Operation = apply("PrintV2", (line,), {"output_stream": "stdout"}, "print")
+    return printed
+
+
+def _formatted(value: object) -> Any:
+    """A string, or a tensor that will hold one."""
+    if isinstance(value, Tensor) and value._dtype is String and value.rank == 0:
+        return value  # StringFormat would put it in quotes.
     tensors: list[Tensor] = []
     placeholder = "{tensor}"
-    while any(placeholder in str(leaf) for leaf in nests.flatten(values)[0] if not isinstance(leaf, Tensor)):
+    while any(placeholder in str(leaf) for leaf in nests.flatten(value)[0] if not isinstance(leaf, Tensor)):
         placeholder = f"{placeholder[:-1]}_}}"
 
     def mark(leaf: object) -> object:
@@ -108,11 +117,9 @@ def print(*values: object) -> Operation:
         tensors.append(leaf)
         return _Text(placeholder)
 
-    template = " ".join(str(_mark_in_order(mark, value)) for value in values)
+    template = str(_mark_in_order(mark, value))
     attrs = {"template": template, "placeholder": placeholder, "summarize": _PRINTED_EDGE_ITEMS}
-    text = apply("StringFormat", (tensors,), attrs)
-    printed: Operation = apply("PrintV2", (text,), {"output_stream": "stdout"}, "print")
-    return printed
+    return apply("StringFormat", (tensors,), attrs) if tensors else template
 
 
 def _mark_in_order(mark: Callable[[object], object], nest: Any) -> object:

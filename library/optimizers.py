@@ -166,5 +166,6 @@ class Adam(_Optimizer):
         updates = []
         for index, gradient in gradients.items():
             handles = [variable._handle for variable in (self._variables[index], *self._moments[index])]
-            updates.append(ops.resource_apply_adam(*handles, *scalars[gradient.dtype], grad=gradient))
+            inputs: list[Any] = [*handles, *scalars[gradient.dtype], gradient]
+            updates.append(ops.resource_apply_adam(*inputs))
         return updates

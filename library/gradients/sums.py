@@ -10,6 +10,8 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from opwright import ops
 from opwright.graph.constants import constant
 from opwright.graph.graph import known_of_input
@@ -52,8 +54,9 @@ class Sum:
         elif isinstance(part, Item):
             self.items.append(part)
         else:
-            for inner in (*([] if part.dense is None else [part.dense]), *part.items):
-                self.add(inner)
+            if part.dense is not None:
+                self.add(part.dense)
+            self.items += part.items
             for axis, group in part._slices.items():
                 self._slices.setdefault(axis, []).extend(group)
 
@@ -118,6 +121,10 @@ def slice_shape(shape: Sizes, axis: Sizes) -> Sizes:
     """Along the first axis a slice keeps its shape. Along another, it is a matrix of the axes before by those after."""
     after = sizes.part(shape, axis + 1)
     return after if _is_first(axis) else sizes.join(sizes.product(sizes.part(shape, 0, axis)), sizes.product(after))
+
+
+def no_slices(x: Tensor, axis: int, dtype: ScalarType) -> Slices:
+    return Slices(axis, zeros([0], np.int32), zeros(sizes.join(0, slice_shape(value_shape(x), axis)), dtype))
 
 
 def slices_of(gathered: Tensor, count: Sizes, shape: Sizes, axis: Sizes) -> Tensor:

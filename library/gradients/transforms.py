@@ -206,7 +206,8 @@ def _gradients(
     with scope.name_scope("gradients"):
         sums = backpropagate(operations, [(y, _seed(y)) for y in ys], sources)
         return [
-            part and _with_shape_of(part.total(source), x) for part, source, x in zip(sums, sources, xs, strict=True)
+            None if part is None else _with_shape_of(part.total(source), x)
+            for part, source, x in zip(sums, sources, xs, strict=True)
         ]
 
 

@@ -110,7 +110,7 @@ def test_the_first_value_of_a_loop_is_not_taken_for_a_constant(run):
 
 def test_branches_must_agree():
     with ow.Graph():
-        with pytest.raises(TypeError, match="float32 in if_true but int32 in if_false.*ops.cast"):
+        with pytest.raises(TypeError, match=r"float32 in if_true but int32 in if_false.*ops\.cast"):
             ow.cond(True, lambda: ow.constant(1.0), lambda: ow.constant(1))
         with pytest.raises(TypeError, match=r"structure.*\(int32, int32\).*None"):
             ow.cond(True, lambda: (ow.constant(1),) * 2, lambda: None)

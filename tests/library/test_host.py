@@ -20,6 +20,11 @@ def test_print_formats_tensors_among_other_values(run, capsys):
     assert capsys.readouterr().out == "100%s {tensor} [1 2] {'z': 1, 'a': [2, 1.5]} None\n"
 
 
+def test_print_writes_a_string_tensor_as_text(run, capsys):
+    run(in_a_branch(lambda x: (ow.print(ow.constant("é"), "x", ["{tensor}", x]), ow.print())), np.int32(1))
+    assert capsys.readouterr().out == "é x ['{tensor}', 1]\n\n"
+
+
 def test_a_host_call_gets_read_only_arrays_and_may_use_ops(run):
     def on_host(x, label):
         assert type(x) is np.ndarray and not x.flags.writeable
@@ -62,6 +67,11 @@ def test_a_check_needs_every_element(run):
     assert run(checked, np.int32([[1, 2]])).tolist() == [[1, 2]]
     with pytest.raises(ow.errors.InvalidArgumentError, match="must be positive"):
         run(checked, np.int32([[1, 0]]))
+
+
+def test_tensorflow_runs_a_saved_print(run_in_tensorflow, capfd):
+    run_in_tensorflow(in_a_branch(lambda x: ow.print("x is", x)), np.int32([1, 2]))
+    assert "x is [1 2]\n" in capfd.readouterr().out
 
 
 def test_tensorflow_runs_a_saved_check(tf, run_in_tensorflow):

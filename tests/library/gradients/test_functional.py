@@ -194,13 +194,21 @@ def test_rows_of_a_variable_get_their_gradients_in_a_loop_and_a_branch(run):
     assert_allclose(run(lambda count: ow.grad(loss)(table, count), np.int32(4)), expected)
 
 
-def test_no_step_of_a_backward_loop_touches_the_whole_sequence():
+def types_within(function):
+    for op in function.needed_operations():
+        yield op.type
+        for name in ("then_branch", "else_branch"):
+            yield from types_within(op.attrs[name]) if name in op.attrs else ()
+
+
+@pytest.mark.parametrize("function", [recurrence, branch_in_loop])
+def test_no_step_of_a_backward_loop_touches_the_whole_sequence(function):
     with ow.Graph() as graph:
         x = ops.placeholder(dtype=np.float64, shape=[10, 3])
-        ow.gradients(scalar(recurrence)(x), x)
+        ow.gradients(scalar(function)(x), x)
     _, backward = (op.attrs["body"] for op in graph.operations if op.type == "StatelessWhile")
-    types = {op.type for op in backward.needed_operations()}
-    assert "TanhGrad" in types
+    types = set(types_within(backward))
+    assert "Mul" in types
     assert not types & {"StridedSliceGrad", "UnsortedSegmentSum", "ZerosLike", "AddN", "TensorListStack"}
 
 
@@ -224,6 +232,16 @@ def test_an_eager_raw_op_with_effects_is_refused():
     f = ow.function(noisy).trace(VECTOR)
     with pytest.raises(ow.errors.UnimplementedError, match="repeat the effects"):
         ow.grad(lambda x: ow.sum(ops.stateful_partitioned_call([x], Tout=[np.float64], f=f)[0]))(X[0])
+
+
+def test_a_gradient_passes_through_a_loaded_node_that_names_a_function(tf):
+    from tensorflow.python.framework.function import Defun
+
+    with tf.Graph().as_default() as theirs:
+        tf.identity(Defun(tf.float64)(lambda x: tf.sin(x * x))(tf.compat.v1.placeholder(tf.float64, [], "x")), "y")
+    graph = ow.Graph.from_bytes(theirs.as_graph_def().SerializeToString())
+    gradient = ow.gradients(graph.tensor("y"), graph.tensor("x"))
+    assert_allclose(ow.Session(graph).run(gradient, {"x": 2.0}), 4 * np.cos(4))
 
 
 def test_gradients_pass_through_what_tensorflow_saved(tf):

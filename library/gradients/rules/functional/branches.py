@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import TypeAlias
 
 from opwright import ops
 from opwright.graph.function_graph import BRANCHES, CALLS, FunctionGraph, functions_of
@@ -19,17 +21,19 @@ from opwright.library.gradients.rules.functional.passes import (
     of_eager_call,
     shape_only,
 )
-from opwright.library.gradients.sums import zeros_for
+from opwright.library.gradients.sums import Slices, Sum, no_slices, zeros_for
 from opwright.opdefs import dtypes
+
+# A part of a gradient: the place of its input, and the axis of its slices or None for all the rest.
+Part: TypeAlias = tuple[int, int | None]
 
 
 @rule(*CALLS, *BRANCHES, allows_complex=True)
 def call_or_branch(op: Operation, *gradients: Tensor | None, wanted: Sequence[bool]) -> Gradients:
     if op._graph is None:
         return of_eager_call(op, gradients, wanted)
-    skipped = int(op._type in BRANCHES)  # The first input chooses the branch.
-    inputs, wanted = op._inputs[skipped:], wanted[skipped:]
-    places = [place for place, is_wanted in enumerate(wanted) if is_wanted]
+    is_branch = op._type in BRANCHES
+    inputs, wanted = (op._inputs[1:], wanted[1:]) if is_branch else (op._inputs, wanted)
     extension = Extension(op)
     kept: list[Tensor] = []
 
@@ -43,36 +47,59 @@ def call_or_branch(op: Operation, *gradients: Tensor | None, wanted: Sequence[bo
         outside = dict(zip((*forward.outputs, *forward.inputs), (*op._outputs, *inputs), strict=True))
         backwards.append(Backward(forward, outside, keep))
         with backwards[-1].differentiating():
-            sources = [forward.inputs[place] for place in places]
-            sums = backpropagate(forward.operations, zip(forward.outputs, gradients, strict=True), sources)
-            found = zip(places, sums, sources, strict=True)
-            results.append({place: part.total(source) for place, part, source in found if part is not None})
-
-    kind = "If" if "If" in op._type else "Case"
+            results.append(_differentiate(forward, gradients, wanted))
     if kept:
         for forward in forwards:
             with forward.tracing():
                 forward.outputs += tuple(_kept_or_filler(tensor, forward) for tensor in kept)
-        if skipped:
-            extension.commit(op._type, branch_attrs(kind, forwards))
-        else:
-            types = {"Tin": _dtypes(inputs), "Tout": _dtypes(forwards[0].outputs)}
-            extension.commit(op._type if op._type in CALLS else "StatefulPartitionedCall", {"f": forwards[0], **types})
+        _commit(op, extension, forwards)
 
-    reached = {place: gradient._dtype for result in results for place, gradient in result.items()}
-    if not reached:
+    parts = {part: tensors[-1]._dtype for result in results for part, tensors in result.items()}
+    if not parts:
         return ()
     for backward, result in zip(backwards, results, strict=True):
         with backward.tracing():
-            result.update({at: zeros_for(inputs[at], dtype) for at, dtype in reached.items() if at not in result})
-        backward.seal([result[place] for place in reached])
-    outputs: Sequence[Tensor]
-    if skipped:
-        outputs = add_branches(kind, op._inputs[0], backwards)._outputs
+            filled = [result.get(part) or _zero(inputs[part[0]], part[1], dtype) for part, dtype in parts.items()]
+        backward.seal([tensor for tensors in filled for tensor in tensors])
+    if is_branch:
+        outputs = iter(add_branches(_kind(op), op._inputs[0], backwards)._outputs)
     else:
-        outputs = backwards[0].replay(backwards[0].captures)
-    by_place = dict(zip(reached, outputs, strict=True))
-    return [by_place.get(place) for place in range(-skipped, len(inputs))]
+        outputs = iter(backwards[0].replay(backwards[0].captures))
+    sums: dict[int, Sum] = defaultdict(Sum)
+    for place, axis in parts:
+        sums[place + is_branch].add(next(outputs) if axis is None else Slices(axis, next(outputs), next(outputs)))
+    return [sums.get(place) for place in range(len(op._inputs))]
+
+
+def _differentiate(
+    forward: FunctionGraph, gradients: Sequence[Tensor | None], wanted: Sequence[bool]
+) -> dict[Part, Sequence[Tensor]]:
+    """Slices stay apart, for a loop around this node to collect."""
+    sources = {place: x for place, x in enumerate(forward.inputs) if wanted[place]}
+    sums = backpropagate(forward.operations, zip(forward.outputs, gradients, strict=True), list(sources.values()))
+    parts: dict[Part, Sequence[Tensor]] = {}
+    for (place, source), found in zip(sources.items(), sums, strict=True):
+        if found is not None:
+            parts.update({(place, axis): (indices, values) for axis, indices, values in found.take_slices()})
+            if found.dense is not None or found.items:
+                parts[place, None] = [found.total(source)]
+    return parts
+
+
+def _zero(x: Tensor, axis: int | None, dtype: dtypes.ScalarType) -> Sequence[Tensor]:
+    return [zeros_for(x, dtype)] if axis is None else no_slices(x, axis, dtype)[1:]
+
+
+def _kind(op: Operation) -> str:
+    return op._type.removeprefix("Stateless")
+
+
+def _commit(op: Operation, extension: Extension, forwards: Sequence[FunctionGraph]) -> None:
+    if op._type in BRANCHES:
+        extension.commit(op._type, branch_attrs(_kind(op), forwards))
+    else:
+        attrs = {"f": forwards[0], "Tin": _dtypes(op._inputs), "Tout": _dtypes(forwards[0].outputs)}
+        extension.commit(op._type if op._type in CALLS else "StatefulPartitionedCall", attrs)
 
 
 def _kept_or_filler(tensor: Tensor, branch: FunctionGraph) -> Tensor:

@@ -6,6 +6,7 @@ The forward loop is extended to count its steps, and to append what the rules ne
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from opwright.graph.function_graph import LOOPS, FunctionGraph, functions_of
 from opwright.graph.operation import Operation
 from opwright.graph.static import Static
 from opwright.graph.tensor import Tensor
-from opwright.library import sizes
 from opwright.library.functional_ops import add_loop
 from opwright.library.gradients.engine import backpropagate, varied_by
 from opwright.library.gradients.registry import Gradients, rule
@@ -28,7 +28,7 @@ from opwright.library.gradients.rules.functional.passes import (
     of_eager_call,
     shape_only,
 )
-from opwright.library.gradients.sums import Slices, Sum, or_zeros, slice_shape, value_shape, zeros, zeros_for
+from opwright.library.gradients.sums import Slices, Sum, no_slices, or_zeros, zeros_for
 from opwright.opdefs import dtypes
 from opwright.opdefs.errors import UnimplementedError
 
@@ -68,7 +68,7 @@ class _LoopGradient:
 
         with backward.differentiating():
             steps = self._add_forward_variable(lambda: constant(0), lambda count: count + 1)
-            self._step = self._add_variable(lambda: steps, _SCALAR) - 1
+            self._step = self._add_variable(steps, _SCALAR) - 1
             self._next.append(self._step)
             seeds = [(outputs[place], self._add_seed(place, gradients[place])) for place in carried]
             sums = backpropagate(operations, seeds, [inputs[place] for place in (*carried, *fixed)])
@@ -131,15 +131,19 @@ class _LoopGradient:
         )
         return ops.tensor_list_get_item(history, self._step, -1, element_dtype=tensor._dtype)
 
-    def _add_variable(self, first: Callable[[], Tensor], known: Static) -> Tensor:
+    def _outside(self) -> AbstractContextManager[None]:
+        """Build before the backward loop, and not in its body."""
+        return scope.changed(**self._outer_scope._asdict())
+
+    def _add_variable(self, first: Tensor, known: Static) -> Tensor:
         """Add a variable to the backward loop, and give its parameter. The caller appends its next value."""
-        with scope.changed(**self._outer_scope._asdict()):
-            self._first.append(first())
-        return self._backward.add_parameter(self._first[-1]._dtype, known)
+        self._first.append(first)
+        return self._backward.add_parameter(first._dtype, known)
 
     def _add_seed(self, place: int, gradient: Tensor | None) -> Tensor:
-        known = Static(self._forward.inputs[place]._known().shape)
-        return self._add_variable(lambda: or_zeros(gradient, self._op._outputs[place]), known)
+        with self._outside():
+            first = or_zeros(gradient, self._op._outputs[place])
+        return self._add_variable(first, Static(self._forward.inputs[place]._known().shape))
 
     def _accumulate(self, place: int, part: Sum) -> Callable[[Sequence[Tensor]], Sum]:
         """Add up the steps' gradients for an invariant. The result finds their sum among the loop's outputs."""
@@ -149,10 +153,9 @@ class _LoopGradient:
             self._collect_slices(x, each)
         is_dense = part.dense is not None or bool(part.items)
         if is_dense:
-            dtype = None if part.dense is None else part.dense._dtype
-            known = x._known()
-            shape = known.held if x._dtype is dtypes.Resource else known.shape
-            so_far = self._add_variable(lambda: zeros_for(x, dtype), Static(shape))
+            with self._outside():
+                first = zeros_for(x, None if part.dense is None else part.dense._dtype)
+            so_far = self._add_variable(first, Static(first._known().shape))
             self._next.append(Sum(so_far, part).total(x))
 
         def collect(final: Sequence[Tensor]) -> Sum:
@@ -166,15 +169,12 @@ class _LoopGradient:
         return collect
 
     def _collect_slices(self, x: Tensor, slices: Slices) -> None:
-        def collect(part: Tensor, empty_shape: Callable[[], sizes.Sizes]) -> None:
-            # An empty part comes first, so that a loop of no steps has something to join.
-            parts = self._add_variable(
-                lambda: ops.tensor_list_push_back(empty_list(part._dtype), zeros(empty_shape(), part._dtype)), _SCALAR
-            )
-            self._next.append(ops.tensor_list_push_back(parts, part))
-
-        collect(slices.indices, lambda: [0])
-        collect(slices.values, lambda: sizes.join(0, slice_shape(value_shape(x), slices.axis)))
+        # Empty parts come first, so that a loop of no steps has something to join.
+        with self._outside():
+            empty_parts = no_slices(x, slices.axis, slices.values._dtype)[1:]
+            lists = [ops.tensor_list_push_back(empty_list(part._dtype), part) for part in empty_parts]
+        for first, part in zip(lists, (slices.indices, slices.values), strict=True):
+            self._next.append(ops.tensor_list_push_back(self._add_variable(first, _SCALAR), part))
 
     def _extend_forward_loop(self) -> None:
         forward, cond = self._forward, copy_of(self._cond, self._examples)
