@@ -238,7 +238,8 @@ def test_a_gradient_passes_through_a_loaded_node_that_names_a_function(tf):
     from tensorflow.python.framework.function import Defun
 
     with tf.Graph().as_default() as theirs:
-        tf.identity(Defun(tf.float64)(lambda x: tf.sin(x * x))(tf.compat.v1.placeholder(tf.float64, [], "x")), "y")
+        named = Defun(tf.float64, func_name="Wave")(lambda x: tf.sin(x * x))
+        tf.identity(named(tf.compat.v1.placeholder(tf.float64, [], "x")), "y")
     graph = ow.Graph.from_bytes(theirs.as_graph_def().SerializeToString())
     gradient = ow.gradients(graph.tensor("y"), graph.tensor("x"))
     assert_allclose(ow.Session(graph).run(gradient, {"x": 2.0}), 4 * np.cos(4))
