@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -77,9 +77,12 @@ class FunctionGraph(Graph):
         finally:
             self._captures_graphs = False
 
-    def replay(self, inputs: Sequence[Tensor]) -> list[Tensor]:
-        """Apply the body's ops to `inputs`, captures included, in the current scope: a call that tapes can see into."""
-        mapped: dict[Tensor, Tensor] = {**self._capture_sources, **dict(zip(self.inputs, inputs, strict=True))}
+    def replay(self, inputs: Sequence[Tensor], replaced: Iterable[tuple[Tensor, Tensor]] = ()) -> list[Tensor]:
+        """Apply the body's ops to `inputs`, captures included, in the current scope: a call that tapes can see into.
+
+        `replaced` pairs the only output of an op that is to be left out with the tensor to use instead.
+        """
+        mapped = dict([*self._capture_sources.items(), *zip(self.inputs, inputs, strict=True), *replaced])
         replayed: dict[Operation, list[Operation]] = {}
         ambient = scope.current.get()
         graph = ambient.graph
@@ -102,6 +105,8 @@ class FunctionGraph(Graph):
             mapped.update(zip(operation._outputs, results, strict=True))
             if graph is not None:
                 replayed[operation] = graph._operations[start:][-1:]
+                for new in replayed[operation]:
+                    new._origin = operation._origin  # An error should point into the function, not at its call.
         outputs = [mapped[tensor] for tensor in self.outputs]
         effects = [new for old in self.effects for new in replayed.get(old, ())]
         if isinstance(graph, FunctionGraph):

@@ -112,11 +112,39 @@ class Trace:
 
     def run(self, arrays: list[Array], device: str | None = None) -> Any:
         """Call the compiled plan: on `device`, or else where the captured variables are."""
-        device = device or (self._device_of_variables() if "cupy" in sys.modules else "cpu")
-        results = eager_plan(self.body, device)(*arrays, *self._captured_arrays)
+        if device is None and "cupy" not in sys.modules and (direct := self._with_reads_outside):
+            body, reads = direct
+            results = eager_plan(body, "cpu")(*arrays, *self._captured_arrays, *[read() for read in reads])
+        else:
+            device = device or (self._device_of_variables() if "cupy" in sys.modules else "cpu")
+            results = eager_plan(self.body, device)(*arrays, *self._captured_arrays)
         if self._gives_one_tensor:
             return Tensor(self._output_dtypes[0], results[0])
         return self._results(list(map(Tensor, self._output_dtypes, results)), None)
+
+    @functools.cached_property
+    def _with_reads_outside(self) -> tuple[FunctionGraph, list[Callable[[], Array]]] | None:
+        """If the only effects are to read captured variables, a body that takes their values as further inputs.
+
+        Reading through a kernel checks the handle every time, which is half of the work of a small model.
+        """
+        body = self.body
+        handles = dict(zip(body._capture_inputs, self._captured_arrays, strict=True))
+        reads: dict[Tensor, Variable] = {}
+        for operation in body.needed_operations():
+            if operation._spec and (operation._spec.is_stateful or operation._spec.has_refs):
+                handle = handles.get(operation._inputs[0]) if operation._type == "ReadVariableOp" else None
+                held = None if handle is None else handle.item(0)
+                if not isinstance(held, Variable) or held.dtype is not operation._attrs["dtype"]:
+                    return None
+                reads[operation._outputs[0]] = held
+        if not reads:
+            return None
+        pure = FunctionGraph(body.name)
+        with pure.tracing():
+            inputs = [pure.add_parameter(tensor._dtype, tensor._known()) for tensor in body.inputs]
+            pure.finish(body.replay(inputs, [(y, pure.add_parameter(y._dtype, y._known())) for y in reads]))
+        return pure, [variable.read for variable in reads.values()]
 
     def _device_of_variables(self) -> str:
         for handle in self._captured_arrays:

@@ -1,5 +1,6 @@
 import copy
 import gc
+import inspect
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -62,6 +63,23 @@ def test_variables_as_arguments_are_told_apart():
     increment = ow.function(lambda variable: variable.assign_add(1))
     first, second = ow.Variable(0), ow.Variable(10)
     assert [int(increment(variable)) for variable in (first, second, first)] == [1, 11, 2]
+
+
+def test_each_call_reads_the_current_values_of_variables():
+    first, second = ow.Variable([1, 2]), ow.Variable(10)
+    read = ow.function(lambda: (first.read(), first * second))
+    before = read()
+    first.assign_add([1, 1]), second.assign(100)
+    assert [y.numpy().tolist() for y in (*before, *read())] == [[1, 2], [10, 20], [2, 3], [200, 300]]
+
+
+def test_a_failure_names_the_line_that_built_the_node():
+    table = ow.Variable([1, 2])
+    look_up = ow.function(lambda i: ow.gather(table, i))
+    line = inspect.currentframe().f_lineno - 1
+    for call in (look_up, ow.function(lambda i: look_up(i))):
+        with pytest.raises(ow.errors.InvalidArgumentError, match=rf"test_function\.py:{line}\b"):
+            call(np.int32(5))
 
 
 def test_effects_keep_their_order_through_nested_calls(capsys):
