@@ -33,7 +33,7 @@ bench: .venv/references
 
 # These two use the Python at hand, which needs CuPy, and pytest or PyTorch. They install nothing.
 test-gpu:
-	PYTHONPATH=src $(PYTHON) -c "import opwright as ow; ow.Session(ow.Graph(), 'cuda')"
+	PYTHONPATH=src $(PYTHON) -c "import sys, opwright as ow; sys.tracebacklimit = 0; ow.Session(ow.Graph(), 'cuda')"
 	PYTHONPATH=src OPWRIGHT_TEST_GPU=1 OPWRIGHT_MODELS="$(MODELS)" $(PYTHON) -m pytest \
 		tests/cuda tests/table/test_table.py::test_is_the_same_on_cuda $(FLAGS)
 

@@ -13,6 +13,7 @@ _TRANSLATIONS: tuple[tuple[type[Exception] | tuple[type[Exception], ...], type[e
 )
 # How the CUDA runtime, the driver and the libraries name it, in errors that are no MemoryError.
 _OUT_OF_DEVICE_MEMORY = ("cudaErrorMemoryAllocation", "CUDA_ERROR_OUT_OF_MEMORY", "_ALLOC_FAILED")
+_PART_OF_CUDA_MISSING = ("DynamicLibNot", "Failed to find CUDA headers")
 _SELF_EXPLAINING = (errors.OpError, ValueError, OSError, ImportError)
 _MAX_CALLERS = 8
 
@@ -21,6 +22,14 @@ def is_out_of_memory(error: Exception) -> bool:
     return isinstance(error, MemoryError) or (
         isinstance(error, RuntimeError) and any(name in str(error) for name in _OUT_OF_DEVICE_MEMORY)
     )
+
+
+def _class_for(error: Exception) -> type[errors.OpError]:
+    if is_out_of_memory(error):
+        return errors.ResourceExhaustedError
+    if isinstance(error, RuntimeError) and any(sign in repr(error) for sign in _PART_OF_CUDA_MISSING):
+        return errors.UnavailableError
+    return next((ours for theirs, ours in _TRANSLATIONS if isinstance(error, theirs)), errors.OpError)
 
 
 def blame(error: Exception, culprit: str, origin: str = "") -> errors.OpError:
@@ -37,8 +46,7 @@ def blame(error: Exception, culprit: str, origin: str = "") -> errors.OpError:
     if isinstance(error, errors.OpError):
         translated, cause = type(error)(message), error.__cause__
     else:
-        error_class = next((ours for theirs, ours in _TRANSLATIONS if isinstance(error, theirs)), errors.OpError)
-        translated, cause = (errors.ResourceExhaustedError if is_out_of_memory(error) else error_class)(message), error
+        translated, cause = _class_for(error)(message), error
     translated.__cause__ = cause
     translated._depth = depth + 1  # type: ignore[attr-defined]
     return translated

@@ -33,7 +33,7 @@ def converts(source: ScalarType, target: ScalarType) -> bool:
 
 def is_device_array(value: Any) -> bool:
     """Whether it is an array in a GPU's memory, of CuPy or of any library that speaks DLPack."""
-    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] in _DLPACK_CUDA
+    return hasattr(type(value), "__dlpack_device__") and value.__dlpack_device__()[0] in _DLPACK_CUDA
 
 
 def as_array(value: Any) -> Array:

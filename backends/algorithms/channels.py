@@ -40,7 +40,8 @@ def channel_sums(xp: Namespace, x: Array) -> Array:
     """Sums over all axes but the last."""
     rows = x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
     # NumPy adds rows one by one. Two rounds keep the rounding error small, and the inner loop long.
-    while xp is np and len(rows) > 256:
+    # CuPy gives each sum one block of threads at most, so it needs many sums to keep a GPU busy.
+    while len(rows) > (256 if xp is np else 4096):
         count = math.isqrt(len(rows))
         whole = len(rows) // count * count
         sums = rows[:whole].reshape(whole // count, count, rows.shape[1]).sum(0, x.dtype)

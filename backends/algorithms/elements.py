@@ -2,12 +2,14 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from opwright.backends.arrays import Array, Namespace, namespace_of, place, require, require_min_rank, vector, zeros
+from opwright.backends.devices import backend_for, device_of
 from opwright.backends.handles import VariantValue
 from opwright.opdefs import dtypes
 from opwright.opdefs.dtypes import ScalarType
@@ -105,10 +107,18 @@ def _each(function: Any, *arrays: Array) -> Array:
     return np.fromiter(results, object, arrays[0].size).reshape(arrays[0].shape)
 
 
+@contextmanager
+def _beside(item: Array) -> Iterator[Namespace]:
+    """Ops on containers run on the host, while each element may be on any device."""
+    with backend_for(device_of(item)).activate():
+        yield namespace_of(item)
+
+
 def zeros_like(item: Array) -> Array:
     if _holds_variants(item):
         return _each(lambda held: held.zeros_like(), item)
-    return zeros(namespace_of(item), item.shape, item.dtype)
+    with _beside(item) as xp:
+        return zeros(xp, item.shape, item.dtype)
 
 
 def add(first: Array, second: Array) -> Array:
@@ -116,5 +126,5 @@ def add(first: Array, second: Array) -> Array:
     merge_shapes(first.shape, second.shape)
     if _holds_variants(first):
         return _each(lambda a, b: a.add(b), first, second)
-    xp = namespace_of(first)
-    return xp.asarray(first + place(xp, second), first.dtype)
+    with _beside(first) as xp:
+        return xp.asarray(first + place(xp, second), first.dtype)

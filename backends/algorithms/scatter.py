@@ -124,7 +124,10 @@ def _scatter_on_device(xp: Namespace, target: Array, rows: Array, updates: Array
 
 def truncating_divide(xp: Namespace, x: Array, y: Array) -> Array:
     """`x / y` as in C."""
-    return (x - xp.fmod(x, y)) // y if is_integer(x) else x / y
+    if not is_integer(x):
+        return x / y
+    floored = x // y  # CuPy computes `fmod` in floating point, even of integers.
+    return floored + ((floored < 0) & (floored * y != x))
 
 
 def _divide(xp: Namespace, target: Array, rows: Array, updates: Array) -> None:

@@ -61,6 +61,7 @@ def test_a_missing_compiler_is_named(stand_in, monkeypatch):
     ("error", "expected"),
     [
         (ImportError("no libcublas.so.12"), ow.errors.UnavailableError),
+        (RuntimeError("Failed to find CUDA headers"), ow.errors.UnavailableError),
         (RuntimeError("CUBLAS_STATUS_ALLOC_FAILED"), ow.errors.ResourceExhaustedError),
     ],
 )

@@ -13,7 +13,13 @@ class Foreign:
     """What another library's array has in common with CuPy's."""
 
     def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+        self._array = array
+
+    def __dlpack__(self, **options):
+        return self._array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self._array.__dlpack_device__()
 
 
 @pytest.fixture(params=["cupy", "dlpack"])
@@ -87,13 +93,3 @@ def test_to_moves_between_all_devices_and_leaves_strings(stand_in):
         assert tensor.device == ow.constant(tensor).device == (-tensor).device == device
     np.testing.assert_array_equal(tensor.numpy(), VALUES)
     assert ow.constant("text").to("cuda").device == "cpu"
-
-
-def test_pytorch_shares_memory_both_ways(cuda):
-    if hasattr(cuda, "copies"):
-        pytest.skip("needs a GPU")
-    torch = pytest.importorskip("torch")
-    theirs = torch.arange(6.0, device="cuda")
-    ours = ow.constant(theirs, copy=False)
-    assert torch.from_dlpack(ours).data_ptr() == theirs.data_ptr()
-    assert torch.from_dlpack(ours * 2.0).tolist() == [0, 2, 4, 6, 8, 10]

@@ -11,8 +11,11 @@ from tests.library.gradients.test_rules import IDS, TOLERANCES, loss_of
 
 @pytest.mark.parametrize("case", CASES, ids=IDS)
 def test_a_gradient_is_the_cpus_eagerly_and_in_a_plan(cuda, case):
-    gradient = ow.grad(loss_of(case))
-    expected = gradient([ow.constant(array) for array in case.arrays])
+    try:
+        gradient = ow.grad(loss_of(case))
+        expected = gradient([ow.constant(array) for array in case.arrays])
+    except ow.errors.UnavailableError as error:
+        pytest.skip(str(error))
     with ow.device("cuda"):
         eager = gradient([ow.constant(array) for array in case.arrays])
     with ow.Graph() as graph:

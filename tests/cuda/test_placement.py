@@ -125,6 +125,13 @@ def test_a_bound_from_the_device_is_fetched_once_before_the_loop(traffic):
     assert traffic(planned(repeat, ROWS)[0]) == (1, 2, 0)
 
 
+def test_a_loop_that_is_traced_under_a_device_is_not_pinned_to_it(traffic):
+    function = ow.function(recurrence)
+    with ow.device("cuda"):
+        assert traffic(lambda: function(ROWS).numpy()) == ONE_IN_ONE_OUT
+    assert function(ROWS).device == "cpu"
+
+
 def test_a_loop_may_end_on_what_the_device_computes(cuda, optimization):
     def halve(x):
         return ow.while_loop(lambda y, n: ow.sum(abs(y)) > 1.0, lambda y, n: (y * 0.5, n + 1.0), (x, 0.0))[1]

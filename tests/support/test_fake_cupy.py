@@ -128,6 +128,12 @@ def test_bfloat16_is_widened_only_by_ufuncs_without_a_loop_for_it(xp, x):
     assert xp.divmod(half, half)[0].dtype == xp.round(half).dtype == np.float32
 
 
+def test_remainders_are_as_inexact_as_cupys(xp):
+    assert xp.fmod(xp.asarray(2**60 + 1), 2).item() == 0
+    assert (xp.asarray(1.0) // 0.1).item() == 10
+    assert (xp.asarray(1.0) % 0.1).item() == 0
+
+
 def test_empty_is_not_zeros(xp):
     assert xp.empty(3, np.int32).all()
 

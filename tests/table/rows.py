@@ -3,6 +3,7 @@
 import importlib
 import os
 import pkgutil
+import warnings
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -118,6 +119,16 @@ def strings(items):
     return values.convert(items, as_tensor("").dtype)
 
 
+def _cases_of(module):
+    try:
+        return importlib.import_module(module).CASES
+    except ModuleNotFoundError as error:
+        if not os.environ.get("OPWRIGHT_TEST_GPU"):  # A machine with a GPU may have no way to install an extra.
+            raise
+        warnings.warn(f"leaving out the rows of {module}: {error}", stacklevel=1)
+        return []
+
+
 def all_cases():
     """Every row, under an id such as "math_arithmetic-FloorDiv-3". OPWRIGHT_TABLE=math,nn keeps those modules."""
     from tests.table import cases
@@ -127,7 +138,7 @@ def all_cases():
         if not module.name.startswith(tuple(os.environ.get("OPWRIGHT_TABLE", "").split(","))):
             continue
         counts = {}
-        for case in importlib.import_module(f"{cases.__name__}.{module.name}").CASES:
+        for case in _cases_of(f"{cases.__name__}.{module.name}"):
             counts[case.label] = counts.get(case.label, -1) + 1
             found[f"{module.name}-{case.label}-{counts[case.label]}"] = case
     return found

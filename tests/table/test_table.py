@@ -53,4 +53,7 @@ def test_is_the_same_without_the_optimizer(case, monkeypatch):
 @every_case
 def test_is_the_same_on_cuda(cuda, case):
     if built := built_or_none(case):
-        harness.assert_same(case, harness.run_here(built, "cuda"), harness.run_here(built))
+        expected = harness.run_here(built)
+        if isinstance(expected, harness.Refusal) and expected.error_class == "UnavailableError":
+            pytest.skip(expected.message)
+        harness.assert_same(case, harness.run_here(built, "cuda"), expected)

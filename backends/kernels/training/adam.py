@@ -1,12 +1,20 @@
 """Adam and its variants."""
 
+import functools
+
+import numpy as np
+
 from opwright.backends.algorithms.optimizer_steps import apply_dense, scalars
 from opwright.backends.arrays import Array, Namespace
+from opwright.backends.cuda import adam as fused_adam
 from opwright.backends.registry import kernel
 
 
 def _adam(xp: Namespace, handles: list[Array], grad: Array, use_nesterov: bool, **hyperparameters: Array) -> Array:
-    beta1_power, beta2_power, lr, beta1, beta2, epsilon = scalars(xp, **hyperparameters)
+    checked = scalars(xp, **hyperparameters)
+    if xp is not np and grad.dtype.char in "fd" and len(handles) == 3:
+        return apply_dense(xp, functools.partial(fused_adam.step, xp, checked, use_nesterov), handles, grad)
+    beta1_power, beta2_power, lr, beta1, beta2, epsilon = checked
     one = grad.dtype.type(1)
     rate, gain1, gain2 = lr * xp.sqrt(one - beta2_power) / (one - beta1_power), one - beta1, one - beta2
 

@@ -101,6 +101,22 @@ def add_reduceat(array, indices, axis=0, dtype=None, out=None):
     return out
 
 
+def fmod(x, y):
+    """CuPy takes integers through float64."""
+    dtype = np.result_type(x, y)
+    return cast(np.asarray(np.fmod(x, y, dtype=np.float64)), dtype) if dtype.kind in "iu" else np.fmod(x, y)
+
+
+def floor_divide(x, y):
+    """CuPy floors the rounded quotient."""
+    return np.floor_divide(x, y) if np.result_type(x, y).kind in "iub" else np.floor(x / y)
+
+
+def remainder(x, y):
+    return np.remainder(x, y) if np.result_type(x, y).kind in "iub" else x - floor_divide(x, y) * y
+
+
+UFUNCS = {function.__name__: function for function in (fmod, floor_divide, remainder)}
 FUNCTIONS = {
     function.__name__: function
     for function in (

@@ -63,7 +63,7 @@ def _mirror(xp, module_name, host_module_name, name):
     if compute is _MISSING or compute is original or isinstance(original, float):
         return compute
     if isinstance(original, real.modules()["cupy"].ufunc):
-        return Ufunc(xp.ndarray, original, compute)
+        return Ufunc(xp.ndarray, original, differences.UFUNCS.get(name, compute))
     if isinstance(original, type) or not callable(original):
         return _MISSING
     if name in _QUERIES:

@@ -1,0 +1,1 @@
+"""opwright against PyTorch on a GPU, in float32."""
