@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
+PACKAGE = ROOT / "src" / "opwright"
 THREADS = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "NUMBA_NUM_THREADS"), "2")
 ENVIRONMENT = {**os.environ, **THREADS, "TF_CPP_MIN_LOG_LEVEL": "3"}
 
@@ -47,7 +48,7 @@ def measure(jobs: list[Job], **settings: str) -> list[Measurement]:
 def fresh_process(code: str, repeats: int = 5) -> tuple[float, float]:
     """The median seconds from start to exit, and the peak resident bytes, of a Python that runs `code`."""
     compileall.compile_dir(ROOT / "benchmarks", quiet=1)
-    for folder in [ROOT / "src" / "opwright", *(ROOT / "src" / "opwright").iterdir()]:  # As pip does, links included.
+    for folder in [PACKAGE, *filter(Path.is_symlink, PACKAGE.iterdir())]:  # As pip does.
         compileall.compile_dir(folder, quiet=1)
     report_peak = "\nprint([line.split()[1] for line in open('/proc/self/status') if 'VmHWM' in line][0])"
     times, peak = [], 0.0

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Operation:
-    """An op applied to tensors. Builders and loaders make these; they do not change afterwards."""
+    """An op applied to tensors. It never changes, except that a branch, loop or call gains outputs for a gradient."""
 
     __slots__ = (
         "__weakref__",

@@ -181,16 +181,21 @@ def differentiate(
     graph = scope.current.get().graph
     if y._op is not None and graph is None:
         raise ValueError(f"{caller}: the function uses tensors of a graph, so call it inside `with graph:`")
-    return (y, value[1]) if has_aux else y, _gradients(graph, tape, [y], xs)
+    return (y, value[1]) if has_aux else y, _gradients(graph, tape, [(y, _scalar_seed(y))], xs)
 
 
-def _scalar(caller: str, value: Any) -> Tensor:
+def _real(caller: str, value: Any) -> Tensor:
     if not isinstance(value, Tensor | float | np.floating):
         advice = "; to give more, use has_aux=True" if isinstance(value, tuple) else ""
-        raise TypeError(f"{caller}: expected one scalar tensor to differentiate, got {type(value).__name__}{advice}")
+        raise TypeError(f"{caller}: expected one tensor to differentiate, got {type(value).__name__}{advice}")
     y = as_tensor(value)
     if dtypes.kind_of(y._dtype) != "f":
         raise TypeError(f"{caller}: only a real float has a gradient, not {dtypes.name_of(y._dtype)}; use ops.cast")
+    return y
+
+
+def _scalar(caller: str, value: Any) -> Tensor:
+    y = _real(caller, value)
     if y.rank:
         raise ValueError(
             f"{caller}: only a scalar has a gradient, not the shape {format_shape(y.shape)}; "
@@ -200,11 +205,11 @@ def _scalar(caller: str, value: Any) -> Tensor:
 
 
 def _gradients(
-    graph: Graph | None, operations: Sequence[Operation], ys: Sequence[Tensor], xs: Sequence[Tensor]
+    graph: Graph | None, operations: Sequence[Operation], seeds: list[tuple[Tensor, Tensor]], xs: Sequence[Tensor]
 ) -> list[Tensor | None]:
     sources = [_source(graph, x) for x in xs]
     with scope.name_scope("gradients"):
-        sums = backpropagate(operations, [(y, _seed(y)) for y in ys], sources)
+        sums = backpropagate(operations, seeds, sources)
         return [
             None if part is None else _with_shape_of(part.total(source), x)
             for part, source, x in zip(sums, sources, xs, strict=True)
@@ -219,7 +224,15 @@ def _source(graph: Graph | None, x: Tensor) -> Tensor:
 def _seed(y: Tensor) -> Tensor:
     if y._op is not None and y.rank == 0:
         return constant(1, y._dtype)
-    seed: Tensor = apply("OnesLike", (y if y.rank == 0 else apply("EnsureShape", (y,), {"shape": ()}),), {})
+    seed: Tensor = apply("OnesLike", (y,), {})
+    return seed
+
+
+def _scalar_seed(y: Tensor) -> Tensor:
+    """A rank that is not known yet is checked by the run."""
+    if y.rank == 0:
+        return _seed(y)
+    seed: Tensor = apply("EnsureShape", (_seed(y),), {"shape": ()})
     return seed
 
 
@@ -237,7 +250,7 @@ def gradients(ys: Tensor[Y] | Sequence[Tensor[Y]], xs: list[Variable[D]]) -> lis
 @overload
 def gradients(ys: Tensor[Y] | Sequence[Tensor[Y]], xs: X) -> X: ...
 def gradients(ys: Any, xs: Any) -> Any:
-    """Add the nodes for the gradient of the scalar `ys`, or of the sum of several, in a graph or a traced function.
+    """Add the nodes for the gradient of the sum of all the elements of `ys`, in a graph or a traced function.
 
     `xs` is a tensor, a variable, or a tuple, list or dict of them, and the result has that structure.
     """
@@ -247,13 +260,13 @@ def gradients(ys: Any, xs: Any) -> Any:
     if graph is None:
         raise ValueError("gradients: eager tensors do not remember how they were made; use ow.grad or ow.function")
     with scope.changed(graph=graph):
-        scalars = [_scalar("gradients", y) for y in nests.flatten(ys)[0]]
-        for tensor in (*scalars, *leaves):
+        outputs = [_real("gradients", y) for y in nests.flatten(ys)[0]]
+        for tensor in (*outputs, *leaves):
             if tensor._op is not None and tensor._op._graph is not graph:
                 raise ValueError(
                     f"gradients: {tensor.name!r} belongs to another graph or function; "
                     "call ow.gradients where both ys and xs were made, or use ow.grad"
                 )
-        scalars = [graph._localize(y) for y in scalars]
-        found = _gradients(graph, ancestors([y.op for y in scalars]), scalars, leaves)
+        outputs = [graph._localize(y) for y in outputs]
+        found = _gradients(graph, ancestors([y.op for y in outputs]), [(y, _seed(y)) for y in outputs], leaves)
         return nests.unflatten(structure, map(or_zeros, found, leaves))

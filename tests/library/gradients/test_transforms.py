@@ -153,3 +153,10 @@ def test_a_users_rule_is_checked(result, error, problem):
     ow.gradient("Unique")(lambda op, *gradients: result)
     with pytest.raises(error, match=f"Unique.*{problem}"):
         ow.grad(distinct)(ONES)
+
+
+def test_gradients_sums_the_elements_of_ys_as_tensorflow_does():
+    with ow.Graph() as graph:
+        x = ops.placeholder(dtype=np.float32)
+        slope = ow.gradients([x * x, 3.0 * x], x)
+    assert ow.Session(graph).run(slope, {x: [1, 2]}).tolist() == [5, 7]
