@@ -2,8 +2,8 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -107,18 +107,16 @@ def _each(function: Any, *arrays: Array) -> Array:
     return np.fromiter(results, object, arrays[0].size).reshape(arrays[0].shape)
 
 
-@contextmanager
-def _beside(item: Array) -> Iterator[Namespace]:
+def _beside(item: Array) -> AbstractContextManager[Any]:
     """Ops on containers run on the host, while each element may be on any device."""
-    with backend_for(device_of(item)).activate():
-        yield namespace_of(item)
+    return backend_for(device_of(item)).activate()
 
 
 def zeros_like(item: Array) -> Array:
     if _holds_variants(item):
         return _each(lambda held: held.zeros_like(), item)
-    with _beside(item) as xp:
-        return zeros(xp, item.shape, item.dtype)
+    with _beside(item):
+        return zeros(namespace_of(item), item.shape, item.dtype)
 
 
 def add(first: Array, second: Array) -> Array:
@@ -126,5 +124,6 @@ def add(first: Array, second: Array) -> Array:
     merge_shapes(first.shape, second.shape)
     if _holds_variants(first):
         return _each(lambda a, b: a.add(b), first, second)
-    with _beside(first) as xp:
+    xp = namespace_of(first)
+    with _beside(first):
         return xp.asarray(first + place(xp, second), first.dtype)

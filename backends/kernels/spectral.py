@@ -1,5 +1,7 @@
 """Fourier transforms over the last one, two or three axes."""
 
+import numpy as np
+
 from opwright.backends.arrays import Array, Namespace, require, require_min_rank, shape_input
 from opwright.backends.registry import kernel
 
@@ -21,6 +23,19 @@ def _require_covers(input: Array, needed: tuple[int, ...]) -> None:
     sizes = input.shape[-len(needed) :]
     covers = all(size == 0 or size >= least for size, least in zip(sizes, needed, strict=True))
     require(covers, "fft_length needs last sizes of at least {}, got shape {}", list(needed), list(input.shape))
+
+
+def _irfft_of_any_spectrum(xp: Namespace, input: Array, lengths: tuple[int, ...]) -> Array:
+    """cuFFT's result is undefined for what no real signal has as its spectrum. The CPU drops the excess."""
+    *leading, length = lengths
+    spectrum = input[..., : length // 2 + 1]
+    if leading:
+        spectrum = xp.fft.ifftn(spectrum, leading, tuple(range(-len(lengths), -1)))
+    spectrum = spectrum.copy()
+    spectrum.imag[..., 0] = 0
+    if length % 2 == 0:
+        spectrum.imag[..., -1] = 0
+    return xp.fft.irfft(spectrum, length)
 
 
 def _register(suffix: str, rank: int) -> None:
@@ -50,7 +65,7 @@ def _register(suffix: str, rank: int) -> None:
         _require_covers(input, (*lengths[:-1], lengths[-1] // 2 + 1))
         if not input.size or 0 in lengths:
             return xp.zeros(input.shape[:-rank] + lengths, input.real.dtype)
-        return xp.fft.irfftn(input, lengths, axes)
+        return np.fft.irfftn(input, lengths, axes) if xp is np else _irfft_of_any_spectrum(xp, input, lengths)
 
 
 _register("", 1)

@@ -26,6 +26,11 @@ def test_a_gradient_is_the_cpus_eagerly_and_in_a_plan(cuda, case):
         np.testing.assert_allclose(np.asarray(got), want.numpy(), **TOLERANCES[want.dtype], strict=True)
 
 
+def test_the_gradient_of_a_bias_sums_many_rows(cuda):
+    rows = np.random.default_rng(0).integers(-9, 9, (5003, 3)).astype(np.float32)
+    np.testing.assert_array_equal(ops.bias_add_grad(ow.constant(rows).to("cuda")).numpy(), rows.sum(0))
+
+
 @pytest.mark.parametrize("optimizer_class", [ow.optimizers.SGD, ow.optimizers.Adam])
 def test_training_follows_the_cpu(cuda, optimizer_class):
     def train(device):

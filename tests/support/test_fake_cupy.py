@@ -125,13 +125,18 @@ def test_floats_saturate_in_integers(xp, dtype):
 def test_bfloat16_is_widened_only_by_ufuncs_without_a_loop_for_it(xp, x):
     half = x.astype(ml_dtypes.bfloat16)
     assert xp.exp(half + half).dtype == ml_dtypes.bfloat16
-    assert xp.divmod(half, half)[0].dtype == xp.round(half).dtype == np.float32
+    assert xp.divmod(half, half)[0].dtype == xp.round(half).dtype == xp.where(x > 0, half, half).dtype == np.float32
 
 
 def test_remainders_are_as_inexact_as_cupys(xp):
     assert xp.fmod(xp.asarray(2**60 + 1), 2).item() == 0
     assert (xp.asarray(1.0) // 0.1).item() == 10
     assert (xp.asarray(1.0) % 0.1).item() == 0
+
+
+def test_only_the_spectrum_of_a_real_signal_can_be_inverted(xp):
+    assert xp.fft.irfft(xp.asarray([2, 0j])).tolist() == [1, 1]
+    assert xp.isnan(xp.fft.irfft(xp.asarray([2, 1j]))).all()
 
 
 def test_empty_is_not_zeros(xp):

@@ -1,6 +1,7 @@
 """Running sums and products."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,8 @@ def _scan(
 ) -> Array:
     """`accumulate` gives a new array of the inclusive results along the last axis."""
     position = normalize_axis(scalar(axis, "axis"), x.ndim)
+    if not x.size:
+        return x.copy()
     order = slice(None, None, -1 if reverse else 1)
     rows = x.swapaxes(position, -1)[..., order]
     if exclusive:
@@ -31,14 +34,19 @@ def _scan(
     return xp.ascontiguousarray(result[..., order].swapaxes(position, -1))
 
 
+def _accumulator(xp: Namespace, x: Array) -> Any:
+    """CuPy's scans are written for NumPy's own dtypes."""
+    return np.float32 if xp is not np and x.dtype.name == "bfloat16" else x.dtype
+
+
 @kernel("Cumsum", host_inputs=("axis",))
 def cumsum(xp: Namespace, x: Array, axis: Array, *, exclusive: bool, reverse: bool) -> Array:
-    return _scan(xp, lambda rows: rows.cumsum(-1, x.dtype), 0, x, axis, exclusive, reverse)
+    return _scan(xp, lambda rows: rows.cumsum(-1, _accumulator(xp, x)), 0, x, axis, exclusive, reverse)
 
 
 @kernel("Cumprod", host_inputs=("axis",))
 def cumprod(xp: Namespace, x: Array, axis: Array, *, exclusive: bool, reverse: bool) -> Array:
-    return _scan(xp, lambda rows: rows.cumprod(-1, x.dtype), 1, x, axis, exclusive, reverse)
+    return _scan(xp, lambda rows: rows.cumprod(-1, _accumulator(xp, x)), 1, x, axis, exclusive, reverse)
 
 
 @kernel("CumulativeLogsumexp", host_inputs=("axis",), widen=True)

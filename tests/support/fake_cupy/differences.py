@@ -101,6 +101,25 @@ def add_reduceat(array, indices, axis=0, dtype=None, out=None):
     return out
 
 
+def where(condition, x, y):
+    """It has no loop for bfloat16."""
+    result = np.where(condition, x, y)
+    return result.astype(np.float32) if is_bfloat16(result.dtype) else result
+
+
+def irfftn(a, s=None, axes=None):
+    """cuFFT's result is undefined unless some real signal has this spectrum."""
+    signal = np.fft.irfftn(a, s, axes)
+    spectrum = np.fft.rfftn(signal, s, axes)
+    given = a[tuple(map(slice, spectrum.shape))]
+    is_wrong = given.shape == spectrum.shape and (abs(spectrum - given) > 1e-3 * abs(given).max()).any()
+    return signal * np.nan if is_wrong else signal
+
+
+def irfft(a, n=None, axis=-1):
+    return irfftn(a, n and (n,), (axis,))
+
+
 def fmod(x, y):
     """CuPy takes integers through float64."""
     dtype = np.result_type(x, y)
@@ -121,7 +140,7 @@ FUNCTIONS = {
     function.__name__: function
     for function in (
         *(empty, empty_like, astype, copyto, take, put, take_along_axis, put_along_axis),
-        *(argsort, sort, around, einsum, sliding_window_view),
+        *(argsort, sort, around, einsum, sliding_window_view, where, irfft, irfftn),
     )
 } | {"round": around}
 METHODS = {function.__name__: function for function in (astype, take, put, argsort)} | {"round": around}
