@@ -18,6 +18,7 @@ from opwright.graph.operation import Operation
 from opwright.graph.planning import builtin_steps
 from opwright.graph.planning.frames import ENTERS, EXITS, Frame, group_into_frames
 from opwright.graph.planning.program import Program, Step, Value
+from opwright.graph.planning.references import Rereads, find_rereads
 from opwright.graph.static import Static
 from opwright.graph.tensor import Tensor
 from opwright.graph.traversal import BACK_EDGE_SOURCES
@@ -52,7 +53,8 @@ def lower(
     """`operations` are all that `outputs` and `targets` need, given `inputs`, in topological order."""
     parameters = [Value(tensor._dtype) for tensor in inputs]
     required = {*targets, *(control for operation in operations for control in operation._control_inputs)}
-    lowering = _Lowering({tensor: Edge(value) for tensor, value in zip(inputs, parameters, strict=True)}, required)
+    edges = {tensor: Edge(value) for tensor, value in zip(inputs, parameters, strict=True)}
+    lowering = _Lowering(edges, required, find_rereads(operations, edges))
     lowering.add_members(group_into_frames(operations, set(inputs)))
     return Program(parameters, lowering.steps, [lowering.result(tensor) for tensor in outputs])
 
@@ -68,10 +70,11 @@ def _union(*groups: Guards) -> Guards:
 class _Lowering:
     """Lowers the members of one frame."""
 
-    def __init__(self, edges: dict[Tensor, Edge], required: set[Operation]) -> None:
+    def __init__(self, edges: dict[Tensor, Edge], required: set[Operation], rereads: Rereads) -> None:
         self.steps: list[Step] = []
         self._edges = edges
         self._required = required
+        self._rereads = rereads
         self._guards_of: dict[Operation, Guards] = {}  # Only of the operations that have any.
         self._flags: dict[Value, list[Value]] = {}
         self._opposites: set[frozenset[Value]] = set()
@@ -84,7 +87,7 @@ class _Lowering:
                 self._add(member)
 
     def result(self, tensor: Tensor) -> Value:
-        edge = self._read(tensor, tensor.op)
+        edge = self._read(tensor, None)
         if not edge.guards:
             return edge.value
         return self._emit("RequireAlive", builtin_steps.require_alive, [self._gated(edge, tensor.op)], tensor.op)
@@ -109,12 +112,15 @@ class _Lowering:
             raise InvalidArgumentError(f"the tensor {tensor.name!r} has no single value outside its loop")
         return edge
 
-    def _read(self, tensor: Tensor, consumer: Operation, guards: Guards = ()) -> Edge:
+    def _read(self, tensor: Tensor, consumer: Operation | None, guards: Guards = ()) -> Edge:
         edge = self._edge(tensor)
+        if self._rereads and (reference := self._rereads.get((tensor, consumer))) is not None:
+            edge = Edge(self._edge(reference).value, edge.guards)
         if not edge.value.is_ref:
             return edge
         guards = _union(edge.guards, guards)
-        return Edge(self._emit("ReadReference", builtin_steps.read_reference, [edge.value], consumer, guards), guards)
+        source = consumer or tensor.op
+        return Edge(self._emit("ReadReference", builtin_steps.read_reference, [edge.value], source, guards), guards)
 
     def _control_guards(self, operation: Operation) -> Guards:
         if not self._guards_of or not operation._control_inputs:
@@ -218,11 +224,14 @@ class _Lowering:
         entering = {}
         for enter in frame.enters:
             guards = self._control_guards(enter)
-            (edge,) = self._inputs(enter, guards)
+            if (reference := self._rereads.get((enter._outputs[0], enter))) is not None:
+                edge = Edge(self._edge(reference).value, self._edge(enter._inputs[0]).guards)
+            else:
+                (edge,) = self._inputs(enter, guards)
             entering[enter] = Edge(edge.value, _union(edge.guards, guards))
         merges = _loop_variables(frame)
         guards = _union(*(entering[enter].guards for enter, _ in merges.values()))
-        inner = _Lowering({}, self._required)
+        inner = _Lowering({}, self._required, self._rereads)
         arguments = [entering[enter].value for enter, _ in merges.values()]
         parameters = [Value(value.dtype, is_ref=value.is_ref) for value in arguments]
         for merge, parameter in zip(merges, parameters, strict=True):
