@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from opwright.backends.algorithms.philox import Philox, unit_float32, unit_float64
-from opwright.backends.arrays import Array, Namespace, require, scalar, shape_input
+from opwright.backends.arrays import Array, Namespace, require, require_rank, scalar, shape_input
 from opwright.opdefs.dtypes import ScalarType
 
 # The words that are set aside for each sample of a distribution that rejects some draws.
@@ -85,3 +85,39 @@ def truncated_normal(xp: Namespace, philox: Philox, shape: tuple[int, ...], dtyp
         )
         pending, blocks = pending[~complete], 2 * blocks
     return samples.ravel()[:size].astype(dtype, copy=False).reshape(shape)
+
+
+def random_bits(xp: Namespace, philox: Philox, shape: tuple[int, ...], dtype: ScalarType) -> Array:
+    """Integers from the whole range of `dtype`."""
+    return philox.words(xp, math.prod(shape) * _words_per_sample(dtype)).view(dtype).reshape(shape)
+
+
+def shuffled(xp: Namespace, philox: Philox, value: Array) -> Array:
+    size = len(value)
+    places = np.arange(size - 1)
+    order = list(range(size))
+    # Each swap of a Fisher-Yates shuffle depends on those before it.
+    for place, other in enumerate((places + philox.words(np, size - 1) % (size - places)).tolist()):
+        order[place], order[other] = order[other], order[place]
+    return value[xp.asarray(order)]
+
+
+def category_sample_count(logits: Array, num_samples: Array) -> int:
+    require_rank(logits, 2, "logits")
+    count: int = scalar(num_samples, "num_samples")
+    require(count >= 0, "num_samples must not be negative, got {}", count)
+    require(logits.shape[1], "logits must have at least one class, got shape {}", list(logits.shape))
+    return count
+
+
+def categories(philox: Philox, logits: Array, count: int) -> Array:
+    """`count` classes for each row of `logits`, on the host."""
+    rows, classes = logits.shape
+    logits = logits.astype(np.float64)
+    finite = np.isfinite(logits)
+    largest = logits.max(axis=1, keepdims=True, where=finite, initial=-np.inf)
+    totals = np.exp(logits - largest, where=finite, out=np.zeros_like(logits)).cumsum(axis=1)
+    targets = unit_float64(philox.words(np, 2 * rows * count)).reshape(rows, count) * totals[:, -1:]
+    # Complex numbers sort by their real part first, so one search serves all the rows.
+    row = np.arange(rows)[:, None]
+    return (row + 1j * totals).ravel().searchsorted(row + 1j * targets, "right") - row * classes

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from opwright.backends.algorithms import elements
 from opwright.backends.algorithms.ragged import require_ragged, uniform_splits
 from opwright.backends.algorithms.segments import (
     count_sorted,
@@ -13,7 +14,7 @@ from opwright.backends.algorithms.segments import (
     segment_sizes,
     splits_of,
 )
-from opwright.backends.arrays import Array, require, require_min_rank, scalar, vector
+from opwright.backends.arrays import Array, require, require_min_rank, scalar, shape_input, vector
 from opwright.backends.handles import VariantValue
 from opwright.backends.registry import host_kernel
 from opwright.opdefs import dtypes
@@ -101,6 +102,14 @@ class RaggedValue(VariantValue):
     nested_splits: list[Array]
     values: Array
 
+    def zeros_like(self) -> "RaggedValue":
+        return RaggedValue(self.nested_splits, elements.zeros_like(self.values))
+
+    def add(self, other: object) -> "RaggedValue":
+        if not isinstance(other, RaggedValue):
+            raise InvalidArgumentError(f"cannot add {other!r} to a ragged tensor")
+        return RaggedValue(self.nested_splits, elements.add(self.values, other.values))
+
     def row(self, index: int) -> "RaggedValue":
         if not self.nested_splits:
             return RaggedValue([], self.values[index, ...])
@@ -133,6 +142,19 @@ def _decoded(item: object, ragged_rank: int, values_type: ScalarType, splits_typ
             array.dtype == dtypes.storage_of(dtype), "expected encoded {}, got {}", dtypes.name_of(dtype), array.dtype
         )
     return item
+
+
+@host_kernel("RaggedTensorToVariantGradient")
+def ragged_to_variant_gradient(encoded: Array, row_splits: Array, shape: Array, *, Tvalues: ScalarType) -> Array:
+    result = np.zeros(shape_input(shape, "dense_values_shape"), dtypes.storage_of(Tvalues))
+    require_min_rank(result, 1, "the values")
+    parts = []
+    for index, item in enumerate(encoded.flat):
+        if isinstance(item, RaggedValue):
+            parts.append(item.values.ravel())
+        else:  # No gradient reached this row.
+            parts.append((result[row_splits[index] : row_splits[index + 1]] if encoded.ndim else result).ravel())
+    return np.concatenate(parts).reshape(result.shape) if parts else result
 
 
 @host_kernel("RaggedTensorFromVariant", aliases=True)

@@ -2,11 +2,9 @@
 
 import math
 
-import numpy as np
-
 from opwright.backends.algorithms import distributions
-from opwright.backends.algorithms.philox import Philox, Stream, unit_float64
-from opwright.backends.arrays import Array, Namespace, require, require_rank, scalar
+from opwright.backends.algorithms.philox import Philox, Stream
+from opwright.backends.arrays import Array, Namespace
 from opwright.backends.context import Context
 from opwright.backends.registry import host_kernel, kernel
 from opwright.opdefs.dtypes import ScalarType
@@ -55,28 +53,11 @@ def random_uniform_int(
 def random_shuffle(xp: Namespace, value: Array, *, ctx: Context, seed: int, seed2: int) -> Array:
     if value.size <= 1 or len(value) <= 1:
         return value
-    size = len(value)
-    words = _reserve(ctx, seed, seed2, (size + 2) // 4).words(np, size - 1)
-    places = np.arange(size - 1)
-    order = list(range(size))
-    # Each swap of a Fisher-Yates shuffle depends on those before it.
-    for place, other in enumerate((places + words % (size - places)).tolist()):
-        order[place], order[other] = order[other], order[place]
-    return value[xp.asarray(order)]
+    return distributions.shuffled(xp, _reserve(ctx, seed, seed2, (len(value) + 2) // 4), value)
 
 
 @host_kernel("Multinomial")
 def multinomial(logits: Array, num_samples: Array, *, ctx: Context, seed: int, seed2: int) -> Array:
-    require_rank(logits, 2, "logits")
-    (rows, classes), count = logits.shape, scalar(num_samples, "num_samples")
-    require(count >= 0, "num_samples must not be negative, got {}", count)
-    require(classes, "logits must have at least one class, got shape {}", list(logits.shape))
-    philox = _reserve(ctx, seed, seed2, rows * ((count + 3) // 4 * 8) * _BLOCKS_PER_SAMPLE)
-    logits = logits.astype(np.float64)
-    finite = np.isfinite(logits)
-    largest = logits.max(axis=1, keepdims=True, where=finite, initial=-np.inf)
-    totals = np.exp(logits - largest, where=finite, out=np.zeros_like(logits)).cumsum(axis=1)
-    targets = unit_float64(philox.words(np, 2 * rows * count)).reshape(rows, count) * totals[:, -1:]
-    # Complex numbers sort by their real part first, so one search serves all the rows.
-    row = np.arange(rows)[:, None]
-    return (row + 1j * totals).ravel().searchsorted(row + 1j * targets, "right") - row * classes
+    count = distributions.category_sample_count(logits, num_samples)
+    philox = _reserve(ctx, seed, seed2, len(logits) * ((count + 3) // 4 * 8) * _BLOCKS_PER_SAMPLE)
+    return distributions.categories(philox, logits, count)

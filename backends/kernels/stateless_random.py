@@ -10,6 +10,10 @@ from opwright.backends.registry import host_kernel, kernel
 from opwright.opdefs.dtypes import ScalarType
 from opwright.opdefs.errors import UnimplementedError
 
+LIMITS = {
+    "StatelessMultinomial": "The samples are those of TensorFlow on one thread; its own change with its thread count.",
+}
+
 _PHILOX, _THREEFRY, _AUTO_SELECT = 1, 2, 3
 _SEEDED = ("shape", "seed")
 _KEYED = ("shape", "key", "counter", "alg")
@@ -21,12 +25,17 @@ def _from_seed(seed: Array) -> Philox:
     return Philox.stateless(*seed.tolist())
 
 
-def _from_key(key: Array, counter: Array, alg: Array) -> Philox:
-    algorithm, words = scalar(alg, "alg"), vector(counter, "counter")
+def require_philox(alg: Array) -> None:
+    algorithm = scalar(alg, "alg")
     require(algorithm in (_PHILOX, _THREEFRY, _AUTO_SELECT), "alg must be 1, 2 or 3, got {}", algorithm)
-    require(key.shape == (1,), "key must have shape [1], got {}", list(key.shape))
     if algorithm == _THREEFRY:
         raise UnimplementedError("alg must be Philox (1) or automatic (3); TensorFlow too has ThreeFry only in XLA")
+
+
+def _from_key(key: Array, counter: Array, alg: Array) -> Philox:
+    words = vector(counter, "counter")
+    require(key.shape == (1,), "key must have shape [1], got {}", list(key.shape))
+    require_philox(alg)
     require(len(words) >= 2, "counter must have 2 or more items, got {}", len(words))
     return Philox(key.item(), words[0] | words[1] << 64)
 
@@ -84,3 +93,29 @@ def uniform_int_v2(
     xp: Namespace, shape: Array, key: Array, counter: Array, alg: Array, minval: Array, maxval: Array
 ) -> Array:
     return distributions.uniform_integers(xp, _from_key(key, counter, alg), requested_shape(shape), minval, maxval)
+
+
+@host_kernel("StatelessRandomGetKeyCounterAlg")
+def get_key_counter_alg(seed: Array) -> tuple[Array, Array, int]:
+    return *get_key_counter(seed), _PHILOX
+
+
+@kernel("StatelessRandomUniformFullInt", host_inputs=_SEEDED)
+def full_int(xp: Namespace, shape: Array, seed: Array, *, dtype: ScalarType) -> Array:
+    return distributions.random_bits(xp, _from_seed(seed), requested_shape(shape), dtype)
+
+
+@kernel("StatelessRandomUniformFullIntV2", host_inputs=_KEYED)
+def full_int_v2(xp: Namespace, shape: Array, key: Array, counter: Array, alg: Array, *, dtype: ScalarType) -> Array:
+    return distributions.random_bits(xp, _from_key(key, counter, alg), requested_shape(shape), dtype)
+
+
+@kernel("StatelessShuffle", host_inputs=("key", "counter", "alg"), aliases=True)
+def shuffle(xp: Namespace, value: Array, key: Array, counter: Array, alg: Array) -> Array:
+    philox = _from_key(key, counter, alg)
+    return value if value.size <= 1 or len(value) <= 1 else distributions.shuffled(xp, philox, value)
+
+
+@host_kernel("StatelessMultinomial")
+def multinomial(logits: Array, num_samples: Array, seed: Array) -> Array:
+    return distributions.categories(_from_seed(seed), logits, distributions.category_sample_count(logits, num_samples))

@@ -17,6 +17,7 @@ def get_key_counter(seed: Static) -> tuple[Shape, Shape]:
 
 
 @shape_rule("StatelessRandomUniform", "StatelessRandomNormal", "StatelessTruncatedNormal", "StatelessRandomUniformInt")
+@shape_rule("StatelessRandomUniformFullInt")
 def from_seed(shape: Static, seed: Static, *bounds: Static) -> Shape:
     get_key_counter(seed)
     return requested(shape)
@@ -25,8 +26,14 @@ def from_seed(shape: Static, seed: Static, *bounds: Static) -> Shape:
 @shape_rule(
     "StatelessRandomUniformV2", "StatelessRandomNormalV2", "StatelessTruncatedNormalV2", "StatelessRandomUniformIntV2"
 )
+@shape_rule("StatelessRandomUniformFullIntV2")
 def from_key(shape: Static, key: Static, counter: Static, alg: Static, *bounds: Static) -> Shape:
     with_rank(key, 1, "key")
     with_rank(counter, 1, "counter")
     with_rank(alg, 0, "alg")
     return requested(shape)
+
+
+@shape_rule("StatelessShuffle")
+def shuffle(value: Static, *stream: Static) -> Shape:
+    return value.shape

@@ -8,7 +8,7 @@ from opwright.opdefs.tensor_protos import Shape
 
 _OPTIMIZERS = (
     *("Adadelta", "Adagrad", "AdagradV2", "Adam", "AdamWithAmsgrad", "AdaMax", "CenteredRMSProp", "Ftrl", "FtrlV2"),
-    *("GradientDescent", "KerasMomentum", "Momentum", "RMSProp"),
+    *("GradientDescent", "KerasMomentum", "Momentum", "ProximalAdagrad", "ProximalGradientDescent", "RMSProp"),
 )
 
 

@@ -25,7 +25,12 @@ def create(xp: Namespace, max_size: Array, *, elem_type: ScalarType) -> Stack:
     return Stack(elem_type, scalar(max_size, "max_size"))
 
 
-@kernel("StackPushV2", aliases=True, ignores=("swap_memory",))
+@kernel("Stack", ignores=("stack_name",))
+def create_unlimited(xp: Namespace, *, elem_type: ScalarType) -> Stack:
+    return Stack(elem_type, -1)
+
+
+@kernel("StackPush", "StackPushV2", aliases=True, ignores=("swap_memory",))
 def push(xp: Namespace, handle: Array, elem: Array, *, T: ScalarType) -> Array:
     stack = unwrap(handle, Stack)
     require_dtype(stack.dtype, T)
@@ -36,7 +41,7 @@ def push(xp: Namespace, handle: Array, elem: Array, *, T: ScalarType) -> Array:
     return elem
 
 
-@kernel("StackPopV2", aliases=True)
+@kernel("StackPop", "StackPopV2", aliases=True)
 def pop(xp: Namespace, handle: Array, *, elem_type: ScalarType) -> Array:
     stack = unwrap(handle, Stack)
     require_dtype(stack.dtype, elem_type)
@@ -45,7 +50,7 @@ def pop(xp: Namespace, handle: Array, *, elem_type: ScalarType) -> Array:
         return place(xp, stack.items.pop())
 
 
-@kernel("StackCloseV2")
+@kernel("StackClose", "StackCloseV2")
 def close(xp: Namespace, handle: Array) -> None:
     stack = unwrap(handle, Stack)
     with stack.lock:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import threading
 
+import numpy as np
+
 from opwright.backends.algorithms import elements
 from opwright.backends.algorithms.elements import fully_known, merge_shapes, require_dtype
 from opwright.backends.arrays import Array, Namespace, place, require, scalar, shape_input, vector, zeros
@@ -12,6 +14,8 @@ from opwright.backends.registry import kernel
 from opwright.opdefs.dtypes import ScalarType
 from opwright.opdefs.errors import InvalidArgumentError, UnimplementedError
 from opwright.opdefs.tensor_protos import Shape
+
+LIMITS = {"TensorArrayV2": "Its handle is an opaque value, although its dtype is string."}
 
 _UNWRITTEN = "the index {} was never written, and zeros need a fully known element shape, got {}"
 
@@ -81,6 +85,10 @@ class TensorArray(ResourceState):
         self._read.add(index)
         return place(xp, value)
 
+    def mark_split(self, count: int) -> None:
+        if not self._is_gradient:
+            self.split_size = count
+
     def concat_size(self) -> int:
         return self.split_size if self._is_gradient and self.split_size is not None else self.size
 
@@ -124,7 +132,13 @@ def create(
     return array, 0.0
 
 
-@kernel("TensorArrayWriteV3", host_inputs=("index", "flow_in"), host_outputs=("flow_out",), aliases=True)
+@kernel(
+    "TensorArrayWriteV2",
+    "TensorArrayWriteV3",
+    host_inputs=("index", "flow_in"),
+    host_outputs=("flow_out",),
+    aliases=True,
+)
 def write(xp: Namespace, handle: Array, index: Array, value: Array, flow_in: Array, *, T: ScalarType) -> Array:
     array = _open(handle, T)
     with array.lock:
@@ -132,7 +146,7 @@ def write(xp: Namespace, handle: Array, index: Array, value: Array, flow_in: Arr
     return flow_in
 
 
-@kernel("TensorArrayReadV3", host_inputs=("index", "flow_in"), aliases=True)
+@kernel("TensorArrayReadV2", "TensorArrayReadV3", host_inputs=("index", "flow_in"), aliases=True)
 def read(xp: Namespace, handle: Array, index: Array, flow_in: Array, *, dtype: ScalarType) -> Array:
     array = _open(handle, dtype)
     with array.lock:
@@ -146,7 +160,7 @@ def _without_elements(xp: Namespace, element_shape: Shape, dtype: ScalarType) ->
     return zeros(xp, (0, *shape), dtype)
 
 
-@kernel("TensorArrayGatherV3", host_inputs=("indices", "flow_in"))
+@kernel("TensorArrayGatherV2", "TensorArrayGatherV3", host_inputs=("indices", "flow_in"))
 def gather(
     xp: Namespace, handle: Array, indices: Array, flow_in: Array, *, dtype: ScalarType, element_shape: Shape
 ) -> Array:
@@ -157,7 +171,13 @@ def gather(
     return elements.stack(xp, values) if values else _without_elements(xp, element_shape, dtype)
 
 
-@kernel("TensorArrayScatterV3", host_inputs=("indices", "flow_in"), host_outputs=("flow_out",), aliases=True)
+@kernel(
+    "TensorArrayScatterV2",
+    "TensorArrayScatterV3",
+    host_inputs=("indices", "flow_in"),
+    host_outputs=("flow_out",),
+    aliases=True,
+)
 def scatter(xp: Namespace, handle: Array, indices: Array, value: Array, flow_in: Array, *, T: ScalarType) -> Array:
     array, rows, places = _open(handle, T), elements.rows_of(value, "value"), vector(indices, "indices")
     require(len(rows) == len(places), "expected {} indices, one per row of value, got {}", len(rows), len(places))
@@ -167,7 +187,7 @@ def scatter(xp: Namespace, handle: Array, indices: Array, value: Array, flow_in:
     return flow_in
 
 
-@kernel("TensorArrayConcatV3", host_inputs=("flow_in",), host_outputs=("lengths",))
+@kernel("TensorArrayConcatV2", "TensorArrayConcatV3", host_inputs=("flow_in",), host_outputs=("lengths",))
 def concat(
     xp: Namespace, handle: Array, flow_in: Array, *, dtype: ScalarType, element_shape_except0: Shape
 ) -> tuple[Array, list[int]]:
@@ -181,19 +201,25 @@ def concat(
     return joined, lengths
 
 
-@kernel("TensorArraySplitV3", host_inputs=("lengths", "flow_in"), host_outputs=("flow_out",), aliases=True)
+@kernel(
+    "TensorArraySplitV2",
+    "TensorArraySplitV3",
+    host_inputs=("lengths", "flow_in"),
+    host_outputs=("flow_out",),
+    aliases=True,
+)
 def split(xp: Namespace, handle: Array, value: Array, lengths: Array, flow_in: Array, *, T: ScalarType) -> Array:
     array, pieces = _open(handle, T), elements.split_rows(value, lengths, "value")
     with array.lock:
         fits = len(pieces) == array.size or (array.grows and len(pieces) > array.size)
         require(fits, "expected {} lengths, the array's size, got {}", array.size, len(pieces))
-        array.split_size = len(pieces)
+        array.mark_split(len(pieces))
         for index, piece in enumerate(pieces):
             array.write(index, piece)
     return flow_in
 
 
-@kernel("TensorArraySizeV3", host_inputs=("flow_in",), host_outputs=("size",))
+@kernel("TensorArraySizeV2", "TensorArraySizeV3", host_inputs=("flow_in",), host_outputs=("size",))
 def size_of(xp: Namespace, handle: Array, flow_in: Array) -> int:
     return _open(handle).size
 
@@ -214,8 +240,26 @@ def gradient(
         return array.gradient(source, leading), flow_in
 
 
-@kernel("TensorArrayCloseV3")
+@kernel("TensorArrayCloseV2", "TensorArrayCloseV3")
 def close(xp: Namespace, handle: Array) -> None:
     array = unwrap(handle, TensorArray)
     with array.lock:
         array.close()
+
+
+def _as_string_handle(array: TensorArray) -> Array:
+    """The older ops name an array by a pair of strings."""
+    return np.array([array, array], object)
+
+
+@kernel("TensorArrayV2", host_inputs=("size",), ignores=("tensor_array_name",))
+def create_v2(
+    xp: Namespace, size: Array, *, dtype: ScalarType, element_shape: Shape, dynamic_size: bool, clear_after_read: bool
+) -> Array:
+    flags = {"dynamic_size": dynamic_size, "clear_after_read": clear_after_read, "identical_element_shapes": False}
+    return _as_string_handle(create(xp, size, dtype=dtype, element_shape=element_shape, **flags)[0])
+
+
+@kernel("TensorArrayGradV2", host_inputs=("flow_in",))
+def gradient_v2(xp: Namespace, handle: Array, flow_in: Array, *, source: str) -> Array:
+    return _as_string_handle(gradient(xp, handle, flow_in, source=source)[0])

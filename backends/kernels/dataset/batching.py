@@ -59,13 +59,13 @@ def parallel_batch(
     return batch(input_dataset, batch_size, drop_remainder)
 
 
-@host_kernel("PaddedBatchDatasetV2", aliases=True, ignores=_HINTS)
+@host_kernel("PaddedBatchDataset", "PaddedBatchDatasetV2", aliases=True, ignores=_HINTS)
 def padded_batch(
     input_dataset: Array,
     batch_size: Array,
     padded_shapes: list[Array],
     padding_values: list[Array],
-    drop_remainder: Array,
+    drop_remainder: Array | None = None,
     *,
     Toutput_types: Types,
 ) -> Dataset:

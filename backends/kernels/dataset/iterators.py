@@ -1,9 +1,13 @@
 """The ops that consume datasets."""
 
+import functools
+import os
 import threading
 
+import numpy as np
+
 from opwright.backends.algorithms.elements import Element, merge_shapes, require_components
-from opwright.backends.arrays import Array, require
+from opwright.backends.arrays import Array, require, scalar
 from opwright.backends.context import Context
 from opwright.backends.handles import ResourceState, unwrap
 from opwright.backends.kernels.dataset.dataset import Dataset, Function, Reader, Shapes, Types, dataset_of
@@ -23,12 +27,19 @@ class Iterator(ResourceState):
         self._lock = threading.RLock()
         self._read: Reader | None = None
 
-    def start(self, dataset: Dataset) -> None:
-        if dataset.types != self._types:
-            names = ([dtypes.name_of(dtype) for dtype in types] for types in (self._types, dataset.types))
-            require(False, "the iterator gives {}, but the dataset has {}", *names)
-        for pair in zip(self._shapes, dataset.shapes, strict=False):
+    @functools.cached_property
+    def string_handle(self) -> bytes:
+        return os.urandom(16).hex().encode()
+
+    def require_elements(self, types: Types, shapes: Shapes, holder: str) -> None:
+        if types != self._types:
+            names = [[dtypes.name_of(dtype) for dtype in listed] for listed in (self._types, types)]
+            require(False, "the iterator gives {}, but {} has {}", names[0], holder, names[1])
+        for pair in zip(self._shapes, shapes, strict=False):
             merge_shapes(*pair)
+
+    def start(self, dataset: Dataset) -> None:
+        self.require_elements(dataset.types, dataset.shapes, "the dataset")
         with self._lock:
             self._read = dataset.start()
 
@@ -82,6 +93,26 @@ def one_shot_iterator(
         return started
 
     return ctx.resource(create, f"iterators/{container}", shared_name)
+
+
+@host_kernel("IteratorToStringHandle")
+def to_string_handle(resource_handle: Array, *, ctx: Context) -> Array:
+    named = unwrap(resource_handle, Iterator)
+    ctx.store.named[Iterator, named.string_handle] = named
+    return np.array(named.string_handle, object)
+
+
+@host_kernel("IteratorFromStringHandle", "IteratorFromStringHandleV2", aliases=True)
+def from_string_handle(string_handle: Array, *, output_types: Types, output_shapes: Shapes, ctx: Context) -> Iterator:
+    name = scalar(string_handle, "string_handle")
+    found: Iterator | None = ctx.store.named.get((Iterator, name))
+    if found is None:
+        raise InvalidArgumentError(
+            f"string_handle must come from an IteratorToStringHandle of this session, got {name!r}"
+        )
+    if output_types:
+        found.require_elements(output_types, output_shapes, "the op")
+    return found
 
 
 @host_kernel("DeleteIterator")

@@ -26,6 +26,14 @@ def unchanged(input_dataset: Array) -> Dataset:
     return dataset_of(input_dataset)
 
 
+@host_kernel(
+    "RewriteDataset", "MaxIntraOpParallelismDataset", "PrivateThreadPoolDataset", aliases=True, ignores=DECLARED
+)
+def unchanged_by_setting(input_dataset: Array, setting: Array) -> Dataset:
+    """These only tell TensorFlow's runtime how to schedule the work."""
+    return dataset_of(input_dataset)
+
+
 @host_kernel("PrefetchDataset", aliases=True, ignores=(*DECLARED, "slack_period", "legacy_autotune", "buffer_size_min"))
 def prefetch(input_dataset: Array, buffer_size: Array) -> Dataset:
     require(scalar(buffer_size, "buffer_size") >= AUTOTUNE, "buffer_size must be -1 or more, got {}", buffer_size)

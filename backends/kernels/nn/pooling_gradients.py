@@ -122,6 +122,14 @@ def max_pool_grad_grad(
     return to_format(result, data_format)
 
 
+@kernel("MaxPoolGradGradV2", host_inputs=("ksize", "strides"), widen=True)
+def max_pool_grad_grad_v2(
+    xp: Namespace, x: Array, y: Array, gradient: Array, ksize: Array, strides: Array, *, padding: str, data_format: str
+) -> Array:
+    window, steps = tuple(vector(ksize, "ksize")), tuple(vector(strides, "strides"))
+    return max_pool_grad_grad(xp, x, y, gradient, ksize=window, strides=steps, padding=padding, data_format=data_format)
+
+
 @kernel("MaxPoolGradWithArgmax", widen=True)
 def max_pool_grad_with_argmax(
     xp: Namespace,

@@ -1,6 +1,7 @@
 """Making and assigning a reference variable."""
 
-from opwright.backends.arrays import Array, Namespace, require, require_rank
+from opwright.backends.algorithms.elements import fully_known
+from opwright.backends.arrays import Array, Namespace, require, require_rank, zeros
 from opwright.backends.context import Context
 from opwright.backends.handles import unwrap
 from opwright.backends.registry import kernel
@@ -26,6 +27,20 @@ def legacy_variable(
 ) -> Variable:
     """This op writes an unknown shape as an empty one."""
     return variable_v2(xp, ctx=ctx, shape=shape or None, dtype=dtype, container=container, shared_name=shared_name)
+
+
+@kernel("TemporaryVariable", ignores=("var_name",))
+def temporary_variable(xp: Namespace, *, ctx: Context, shape: Shape, dtype: ScalarType) -> Variable:
+    sizes = fully_known(shape)
+    require(sizes is not None, "shape must be fully known, got {}", shape)
+    variable = Variable(ctx.node_name, dtype, shape, is_reference=True)
+    variable.assign(zeros(xp, sizes or (), dtype))
+    return variable
+
+
+@kernel("DestroyTemporaryVariable", aliases=True, ignores=("var_name",))
+def destroy_temporary_variable(xp: Namespace, ref: Array) -> Array:
+    return unwrap(ref, Variable).read(xp)
 
 
 @kernel("Assign", aliases=True)

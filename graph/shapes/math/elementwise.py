@@ -98,7 +98,7 @@ def of_one_shape(x: Static, y: Static) -> Shape:
     return merge(x.shape, y.shape)
 
 
-@shape_rule("AddN")
+@shape_rule("AddN", "AccumulateNV2")
 def add_n(inputs: list[Static]) -> Shape:
     shape = None
     for term in inputs:

@@ -107,6 +107,7 @@ def binary_cases():
     yield from (case(op, Fixed(positive(2)), positive(3, 1)) for op in ("Igamma", "Igammac"))
     yield case("Betainc", Fixed(positive(3)), Fixed(positive(3)), r(3, low=0.1, high=0.9))
     yield case("AddN", (r(2), r(2), r(2)))
+    yield case("AccumulateNV2", (np.ones(2), np.arange(2.0)), shape=[2]).differences()
     yield case("Select", [True, False], r(2, 3), r(2, 3))
     yield case("SelectV2", [[True], [False]], r(3), r())
     yield case("ClipByValue", r(8), np.array(-1.0), np.array(0.5))

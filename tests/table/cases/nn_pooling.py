@@ -1,6 +1,7 @@
 import numpy as np
 
-from tests.table.rows import FLOATS, bfloat16, row, sample
+from opwright import ops
+from tests.table.rows import FLOATS, bfloat16, row, sample, scenario
 from tests.table.sliding import Pooling, whole
 
 ONES, PAIRS = [1, 1, 1, 1], [1, 1, 2, 1]
@@ -39,6 +40,12 @@ def from_argmax(argmax, dtype=np.float32, **attrs):
 
 def patches(x=IMAGES, ksizes=(1, 3, 2, 1), strides=ONES, rates=ONES, padding="SAME"):
     return row("ExtractImagePatches", x, ksizes=ksizes, strides=strides, rates=rates, padding=padding)
+
+
+def second_gradient_with_fed_window(feed):
+    x, window = feed(sample((2, 5, 4, 3))), [feed([1, 3, 2, 1]), feed([1, 2, 1, 1])]
+    pooled = ops.max_pool_v2(x, *window, padding="SAME")
+    return ops.max_pool_grad_grad_v2(x, pooled, feed(sample((2, 5, 4, 3), high=3)), *window, padding="SAME")
 
 
 CASES = [
@@ -115,4 +122,6 @@ CASES = [
     patches(ksizes=[2, 1, 1, 1]).refuses(),
     patches(ksizes=[1, 0, 1, 1]).refuses(),
     patches(IMAGES[0]).refuses(),
+    row("MaxPoolGradGradV2", *[sample((1, 3, 3, 2))] * 3, [1] * 4, [1] * 4, padding="SAME"),
+    scenario(second_gradient_with_fed_window),
 ]

@@ -4,12 +4,14 @@ import numpy as np
 
 from opwright import ops
 from tests.table.rows import FLOATS, Runs, row, sample, scenario, strings
+from tests.table.state import stateful
 
 _SEEDS = itertools.count(87654321)
 KEY, COUNTER = np.uint64([2**63 + 5]), np.uint64([2**64 - 3, 2**32 - 1])
 STATEFUL = ("RandomUniform", "RandomStandardNormal", "TruncatedNormal")
 STATELESS = ("StatelessRandomUniform", "StatelessRandomNormal", "StatelessTruncatedNormal")
 WHOLE_RANGES = [(dtype(np.iinfo(dtype).min), dtype(np.iinfo(dtype).max)) for dtype in (np.int32, np.int64)]
+WHOLE_WORDS = (np.int32, np.int64, np.uint32, np.uint64)
 RANGES = [*WHOLE_RANGES, (np.int32(-3), np.int32(4)), (np.int64(5), np.int64(2**40))]
 
 
@@ -70,4 +72,13 @@ CASES = [
     row("StatelessRandomUniformInt", [0], [3, 4], 2, 1),
     row("StatelessRandomUniformInt", [1], [3, 4], 2, 1).refuses(),
     row("StatelessRandomUniformIntV2", [1], KEY, COUNTER, 1, 2, 2).refuses(),
+    row("StatelessRandomGetKeyCounterAlg", [-1, 2]),
+    *(row("StatelessRandomUniformFullInt", [3, 3], [3, 4], dtype=dtype) for dtype in WHOLE_WORDS),
+    *(row("StatelessRandomUniformFullIntV2", [5], KEY, COUNTER, 3, dtype=dtype) for dtype in WHOLE_WORDS),
+    *(row("StatelessShuffle", sample(shape), KEY, COUNTER, 1) for shape in [(), 50, (7, 2), (3, 0)]),
+    *(row("StatelessMultinomial", sample((1, 5), dtype), 7, [3, 4]) for dtype in FLOATS),
+    row("StatelessMultinomial", sample((3, 5)), 3, [3, 4], output_dtype=np.int32),
+    row("StatelessMultinomial", sample((3, 5)), 3, [3]).refuses(),
+    *(stateful("RngReadAndSkip", [np.int64([low, 5, 7])], 1, np.uint64(3), steps=2) for low in (4, -900)),
+    stateful("RngReadAndSkip", [np.int64([1, 2])], 1, np.uint64(3)).refuses(),
 ]

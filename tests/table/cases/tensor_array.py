@@ -94,7 +94,14 @@ def read_after_close(feed):
     return read(after(array, ops.TensorArrayCloseV3().after(array[1]).build(array[0])), 0)
 
 
+def gradient_of_split_keeps_its_size(feed):
+    array = write(split(feed, [1, 3], 0, dynamic_size=True), 2, feed(sample((1, 2))))
+    handle, flow = ops.tensor_array_grad_v3(*array, source="a")
+    return concat((handle, ops.tensor_array_split_v3(handle, feed(sample((5, 2))), np.int64([1, 3, 1]), flow)))
+
+
 ACCEPTED = [
+    gradient_of_split_keeps_its_size,
     *(is_new_on_each_run, grows, gradients_add_up_by_source, gradient_with_leading_shape),
     lambda feed: read_twice(feed, clear_after_read=False),
     lambda feed: gather(written(feed, [1], element_shape=[1, 2]), [0, 1]),

@@ -22,6 +22,7 @@ HYPERPARAMETERS = {
 # Each optimizer, with the attr that changes its step.
 OPTIMIZERS = {
     **dict.fromkeys(("GradientDescent", "RMSProp", "CenteredRMSProp", "Adadelta", "AdaMax", "AdamWithAmsgrad")),
+    **dict.fromkeys(("ProximalGradientDescent", "ProximalAdagrad")),
     **dict.fromkeys(("Momentum", "KerasMomentum", "Adam"), ("use_nesterov", True)),
     **dict.fromkeys(("Adagrad", "AdagradV2"), ("update_slots", False)),
     **dict.fromkeys(("Ftrl", "FtrlV2"), ("multiply_linear_by_lr", True)),
@@ -51,7 +52,8 @@ def rows(op, attr):
     if op.startswith("ResourceApply"):
         yield step(op, shape=())
         yield step(op, lr=[0.1], alpha=[0.1]).refuses()
-        yield from (step(op, dtype, shape=(2,)) for dtype in (np.float16, bfloat16)[: 1 if "AdaMax" in op else 2])
+        halves = () if "Proximal" in op else (np.float16,) if "AdaMax" in op else (np.float16, bfloat16)
+        yield from (step(op, dtype, shape=(2,)) for dtype in halves)
     if op.startswith("ResourceSparse"):
         yield step(op, shape=(4,))
         yield step(op, indices=[0, 1, 2, 4]).refuses()
@@ -77,4 +79,8 @@ CASES = [
     step("ResourceSparseApplyFtrl", lr=0).refuses(),
     step("ResourceSparseApplyFtrl", l1=-1).refuses(),
     step("ResourceSparseApplyFtrl", lr_power=1).refuses(),
+    step("ResourceApplyProximalAdagrad", l1=0),
+    step("ResourceApplyProximalAdagrad", lr=0).refuses(),
+    step("ResourceSparseApplyProximalAdagrad", l2=-1).refuses(),
+    step("ResourceApplyProximalGradientDescent", l1=-1),
 ]

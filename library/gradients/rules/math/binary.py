@@ -72,7 +72,7 @@ def elementwise(op: Operation, g: Tensor) -> Gradients:
     ]
 
 
-@rule("AddN", allows_complex=True)
+@rule("AddN", "AccumulateNV2", allows_complex=True)
 def add_n(op: Operation, g: Tensor) -> Gradients:
     return [g] * len(op.inputs)
 
