@@ -10,6 +10,7 @@ from opwright.backends.algorithms.channels import per_channel
 from opwright.backends.arrays import Array
 from opwright.backends.blocked import WORTH_BLOCKING
 from opwright.backends.kernels.math.ufuncs import UFUNCS
+from opwright.backends.kernels.math.unary import sigmoid
 
 WORTH_REUSING = 2048  # Elements. For fewer, a new buffer costs less than checking that the old one fits.
 
@@ -45,6 +46,16 @@ def _relu6(x: Array, out: Array = None) -> Array:
     return x.clip(0, 6, out)
 
 
+_ONES = {np.dtype(dtype): np.ones((), dtype) for dtype in (np.float32, np.float64)}
+
+
+def _sigmoid(x: Array, out: Array = None) -> Array:
+    if not x.ndim or x.size > WORTH_BLOCKING:
+        return sigmoid(np, x)
+    y = np.negative(x, out)
+    return np.reciprocal(np.add(np.exp(y, y), _ONES[y.dtype], y), y)
+
+
 def _squared_difference(x: Array, y: Array, out: Array = None) -> Array:
     difference = np.subtract(x, y, out=out)
     difference *= difference
@@ -56,6 +67,7 @@ ON_FLOATS: dict[str, Callable[..., Array]] = {
     **{op: getattr(np, name) for op, name in UFUNCS.items()},
     "Relu": _relu,
     "Relu6": _relu6,
+    "Sigmoid": _sigmoid,
     "SquaredDifference": _squared_difference,
 }
 ACTIVATIONS = ("Relu", "Relu6")
@@ -71,7 +83,8 @@ class Epilogue(NamedTuple):
         bias, activate = self.bias, ON_FLOATS[self.activation] if self.activation else None
 
         def run(x: Array, weights: Array) -> Array:
-            y = per_channel(np.add, layer(x, weights), bias, in_place=True)
+            y = layer(x, weights)
+            y = np.add(y, bias, y) if y.size <= WORTH_REUSING else per_channel(np.add, y, bias, in_place=True)
             return y if activate is None else activate(y, y)
 
         return run

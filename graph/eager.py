@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,21 +14,25 @@ from opwright.backends.context import EAGER_RESOURCES, Context, Store
 from opwright.backends.devices import CPU, backend_for, device_of
 from opwright.backends.failures import blame
 from opwright.backends.files import UNRESTRICTED
+from opwright.backends.registry import Placement
 from opwright.graph.calls import Call
 from opwright.graph.tensor import Tensor
 from opwright.opdefs.errors import UnimplementedError
 
+# NumPy keeps its error state in a context variable. Entering a ready context costs a tenth of what `errstate` does.
+_QUIET = contextvars.Context()
+_QUIET.run(np.seterr, all="ignore")
+
 
 def run(call: Call, tensors: Sequence[Tensor], device: str | None) -> tuple[Tensor, ...]:
-    arrays = [tensor._value for tensor in tensors]
-    if device is None:
-        device = "cpu"
-        for array in arrays:
-            if type(array) is not np.ndarray:
-                device = device_of(array)
-                break
-    elif device == "cpu":
-        arrays = [CPU.receive(array) for array in arrays]
+    arrays = []
+    for tensor in tensors:
+        array = tensor._value
+        if type(array) is not np.ndarray:
+            device = device or device_of(array)
+            array = CPU.receive(array) if device == "cpu" else array
+        arrays.append(array)
+    device = device or "cpu"
     try:
         runner = call.eager_runners.get(device) or _prepare(call, device)
         outputs: tuple[Tensor, ...] = runner(arrays)
@@ -55,7 +60,6 @@ def _prepare(call: Call, device: str) -> Callable[[list[Array]], Any]:
     function = binding.bind(kernel, spec, attrs, backend, context)
     input_ports, output_ports = binding.ports(kernel, spec, attrs, backend)
     outputs = list(zip(call.output_classes, call.output_dtypes, output_ports, strict=True))
-    quiet = np.errstate(all="ignore")
 
     def run_anywhere(arrays: list[Array]) -> tuple[Tensor, ...]:
         with wanted.activate():
@@ -72,14 +76,16 @@ def _prepare(call: Call, device: str) -> Callable[[list[Array]], Any]:
                 )
             )
 
-    runner = run_anywhere
-    if wanted is CPU and spec.has_single_output and output_ports[0].backend:
-        (cls, dtype, (_, storage)), asarray = outputs[0], np.asarray
+    runner = np.errstate(all="ignore")(run_anywhere)
+    if wanted is CPU and spec.has_single_output and kernel.placement is Placement.PORTABLE:
+        (cls, dtype, (_, storage)), asarray, quiet = outputs[0], np.asarray, _QUIET.copy
 
-        def runner(arrays: list[Array]) -> tuple[Tensor, ...]:
+        def compute(arrays: list[Array]) -> tuple[Tensor, ...]:
             return (cls(dtype, asarray(function(*arrays), storage)),)
 
-    runner = quiet(runner)
+        def runner(arrays: list[Array]) -> tuple[Tensor, ...]:
+            return quiet().run(compute, arrays)
+
     if not kernel.is_users:  # A user may replace theirs.
         call.eager_runners[device] = runner
     return runner

@@ -21,7 +21,7 @@ from opwright.graph.planning import builtin_steps, codegen, optimizer
 from opwright.graph.planning.assignment import passes_as_light
 from opwright.graph.planning.coverage import require_kernels
 from opwright.graph.planning.lowering import lower, lower_function
-from opwright.graph.planning.passes import buffers
+from opwright.graph.planning.passes import buffers, direct
 from opwright.graph.planning.passes.freezing import Snapshots
 from opwright.graph.planning.placement import activate_own_device, place
 from opwright.graph.planning.program import Program, Step, Value
@@ -111,7 +111,7 @@ class Compiler:
 
     def _generate(self, program: Program, backend: Backend, owned_inputs: Sequence[Value] = ()) -> Plan:
         if self._optimizes:
-            buffers.take_shortcuts(program)
+            direct.take_shortcuts(program)
             buffers.reuse_buffers(program, owned_inputs)
         for step in program.steps:
             if step.op == "Chain":

@@ -8,8 +8,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from opwright.backends.arrays import Array
-from opwright.backends.shortcuts import ACTIVATIONS, Epilogue
+from opwright.backends.shortcuts import ACTIVATIONS, WORTH_REUSING, Epilogue
 from opwright.graph.planning.program import Program, Step, Value, constant_value, new_step
+from opwright.graph.shapes.algebra import product
 
 _CONVOLUTIONS = ("Conv2D", "DepthwiseConv2dNative")
 _BATCH_NORMS = ("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
@@ -115,6 +116,9 @@ def fuse_epilogues(program: Program) -> None:
         activation = _sole_consumer(add.outputs[0], consumers, step)
         followers = [add, activation] if activation and activation.op in ACTIVATIONS else [add]
         bias = np.broadcast_to(bias, count).astype(add.outputs[0].dtype)
+        shape = step.outputs[0].static.shape
+        if shape and (product(shape) or math.inf) <= WORTH_REUSING:  # NumPy starts faster on equal shapes.
+            bias = np.broadcast_to(bias, [size or 0 for size in shape]).copy()
         step.epilogue = Epilogue(bias, followers[1].op if followers[1:] else None)
         step.outputs = followers[-1].outputs
         step.outputs[0].producer = step

@@ -8,11 +8,15 @@ from opwright.graph.planning.program import Program, Step, Value
 
 
 def prune(program: Program) -> None:
+    prune_steps(program, within_loops=True)
+
+
+def prune_steps(program: Program, *, within_loops: bool = False) -> None:
     needed = set(program.outputs)
     kept = []
     for step in reversed(program.steps):
         if _must_run(step) or not needed.isdisjoint(step.outputs):
-            if step.op == "Loop" and step.body is not None:
+            if within_loops and step.op == "Loop" and step.body is not None:
                 _prune_loop(step, step.body, needed)
             needed.update(step.inputs, step.guards)
             kept.append(step)
