@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from opwright.backends.algorithms.precision import require_one_precision
 from opwright.backends.arrays import Array, Namespace, require, require_min_rank, shape_input
 from opwright.backends.registry import kernel
 
@@ -52,7 +53,8 @@ def _register(suffix: str, rank: int) -> None:
         return xp.fft.ifftn(input, axes=axes) if input.size else input.copy()
 
     @kernel(f"RFFT{suffix}", host_inputs=("fft_length",))
-    def rfft(xp: Namespace, input: Array, fft_length: Array) -> Array:
+    def rfft(xp: Namespace, input: Array, fft_length: Array, *, Tcomplex: type) -> Array:
+        require_one_precision(input, Tcomplex, "Tcomplex")
         lengths = _lengths(input, fft_length, rank)
         _require_covers(input, lengths)
         if not input.size or 0 in lengths:
@@ -60,7 +62,8 @@ def _register(suffix: str, rank: int) -> None:
         return xp.fft.rfftn(input, lengths, axes)
 
     @kernel(f"IRFFT{suffix}", host_inputs=("fft_length",))
-    def irfft(xp: Namespace, input: Array, fft_length: Array) -> Array:
+    def irfft(xp: Namespace, input: Array, fft_length: Array, *, Treal: type) -> Array:
+        require_one_precision(input, Treal, "Treal")
         lengths = _lengths(input, fft_length, rank)
         _require_covers(input, (*lengths[:-1], lengths[-1] // 2 + 1))
         if not input.size or 0 in lengths:

@@ -108,10 +108,29 @@ def fifo_queue(
     shared_name: str,
     ctx: Context,
 ) -> Queue:
-    require(len(shapes) in (0, len(component_types)), "expected no shapes, or one per component, got {}", len(shapes))
     require(None not in map(elements.fully_known, shapes), "shapes must be fully known, got {}", shapes)
-    queue = ctx.resource(lambda: Queue(component_types, shapes, capacity), f"queues/{container}", shared_name)
-    is_same = (queue.types, queue.shapes, max(queue.capacity, -1)) == (component_types, shapes, max(capacity, -1))
+    return _shared(Queue(component_types, shapes, capacity), ctx, container, shared_name)
+
+
+@host_kernel("PaddingFIFOQueueV2", aliases=True)
+def padding_queue(
+    *,
+    component_types: tuple[ScalarType, ...],
+    shapes: tuple[Shape, ...],
+    capacity: int,
+    container: str,
+    shared_name: str,
+    ctx: Context,
+) -> Queue:
+    require(shapes and None not in shapes, "shapes must give each component's rank, got {}", shapes)
+    return _shared(Queue(component_types, shapes, capacity), ctx, container, shared_name)
+
+
+def _shared(new: Queue, ctx: Context, container: str, shared_name: str) -> Queue:
+    count = len(new.shapes)
+    require(count in (0, len(new.types)), "expected no shapes, or one per component, got {}", count)
+    queue = ctx.resource(lambda: new, f"queues/{container}", shared_name)
+    is_same = (queue.types, queue.shapes, max(queue.capacity, -1)) == (new.types, new.shapes, max(new.capacity, -1))
     require(is_same, "the queue {!r} exists already, with other dtypes, shapes or capacity", shared_name)
     return queue
 
@@ -142,10 +161,16 @@ def _batch(queue: Queue, n: Array, *, allow_fewer: bool) -> Element:
     count = scalar(n, "n")
     require(count >= 0, "n must not be negative, got {}", count)
     require(queue.shapes, "a queue must be made with shapes to give several elements at once")
-    if not count:
-        shapes = (elements.fully_known(shape) or () for shape in queue.shapes)
-        return [zeros(np, (0, *shape), dtype) for shape, dtype in zip(shapes, queue.types, strict=True)]
-    return [elements.stack(np, column) for column in zip(*queue.dequeue(count, allow_fewer=allow_fewer), strict=True)]
+    items = queue.dequeue(count, allow_fewer=allow_fewer) if count else []
+    batches = []
+    for place, (shape, dtype) in enumerate(zip(queue.shapes, queue.types, strict=True)):
+        rows = [item[place] for item in items]
+        sizes = zip([size or 0 for size in shape or ()], *(row.shape for row in rows), strict=True)
+        batch = zeros(np, (len(rows), *map(max, sizes)), dtype)
+        for number, row in enumerate(rows):  # Only in a padding queue can a row be smaller.
+            batch[number, *map(slice, row.shape), ...] = row
+        batches.append(batch)
+    return batches
 
 
 @host_kernel("QueueDequeueManyV2")

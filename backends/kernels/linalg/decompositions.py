@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from opwright.backends.algorithms.precision import require_one_precision
 from opwright.backends.arrays import Array, Namespace, is_complex, require, require_min_rank
 from opwright.backends.kernels.linalg.matrices import identities, refusing_failure, require_square
 from opwright.backends.kernels.math.matmul import adjoint_of
@@ -106,8 +107,9 @@ def self_adjoint_eig(xp: Namespace, input: Array, *, compute_v: bool) -> tuple[A
 
 
 @host_kernel("Eig")
-def eig(input: Array, *, compute_v: bool) -> tuple[Array, Array]:
+def eig(input: Array, *, compute_v: bool, Tout: type) -> tuple[Array, Array]:
     require_square(input, "input")
+    require_one_precision(input, Tout, "Tout")
     with refusing_failure(np, "the eigenvalues do not converge; the input may hold NaN or infinity"):
         values, vectors = np.linalg.eig(input) if compute_v else (np.linalg.eigvals(input), _absent(np, input))
     if not is_complex(input):  # TensorFlow sorts only the eigenvalues of complex matrices.

@@ -17,7 +17,6 @@ _UNARY = {
     "Atan": "arctan",
     "Atanh": "arctanh",
     "Ceil": "ceil",
-    "ComplexAbs": "absolute",
     "Cos": "cos",
     "Cosh": "cosh",
     "Exp": "exp",

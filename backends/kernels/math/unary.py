@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from opwright.backends.algorithms.blocks import in_blocks
+from opwright.backends.algorithms.precision import require_one_precision
 from opwright.backends.arrays import Array, Namespace, is_complex, is_integer, require_same_shape
 from opwright.backends.registry import kernel
 from opwright.opdefs.errors import UnimplementedError
@@ -27,6 +28,12 @@ def sigmoid(xp: Namespace, x: Array) -> Array:
     if x.size > _FITS_IN_CACHE and xp is np:
         return in_blocks(_sigmoid_into, x)
     return xp.reciprocal(xp.exp(-x) + 1.0)
+
+
+@kernel("ComplexAbs")
+def complex_abs(xp: Namespace, x: Array, *, Tout: type) -> Array:
+    require_one_precision(x, Tout, "Tout")
+    return xp.absolute(x)
 
 
 @kernel("Rsqrt", widen=True)

@@ -125,4 +125,5 @@ CASES = [
     einsum("...i,...i->...", (2, 3), (4, 3)).refuses(),
     *(einsum(text, (2, 3)).refuses() for text in ("ii->i", "ij", "ij->k", "i->i", "...j->j", "ij,j->i", "i.j->i")),
     einsum("i,i,i->i", (2,), (2,), (2,)).refuses(),
+    row("Eig", sample((2, 2), np.float64), Tout=np.complex64).refuses(),
 ]

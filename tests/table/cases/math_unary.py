@@ -35,4 +35,5 @@ CASES = [
     row("Complex", sample((2, 1)), np.float32([1, np.inf])),
     row("Complex", np.float64(1), np.float64(2), Tout=np.complex128),
     row("Complex", sample(2), sample(3)).refuses(),
+    row("ComplexAbs", sample(3, np.complex128)).refuses(),
 ]

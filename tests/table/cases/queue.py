@@ -22,12 +22,16 @@ STEPS = {
 }
 
 
-def runs(steps, shapes=([2], [])):
+def runs(steps, shapes=([2], []), create=ops.fifo_queue_v2):
     def fifo(feed):
-        queue = ops.fifo_queue_v2(shapes=shapes, capacity=4, **TYPES)
+        queue = create(shapes=shapes, capacity=4, **TYPES)
         return Runs(*(STEPS[step](queue, feed) for step in steps.split()))
 
     return scenario(fifo)
+
+
+def padding(steps, shapes=([None], [])):
+    return runs(steps, shapes, ops.padding_fifo_queue_v2)
 
 
 CASES = [
@@ -38,4 +42,7 @@ CASES = [
     runs("three take2", shapes=[]).refuses(),
     *(runs(steps).refuses() for steps in ("close take", "one close take2", "close upto2", "close one")),
     *(runs(steps).refuses() for steps in ("wide", "uneven", "integers", "one timed")),
+    padding("one wide take2 take0 three one upto2 take size"),
+    padding("wide", shapes=[[2], []]).refuses(),
+    padding("one", shapes=[]).refuses(),
 ]

@@ -25,4 +25,10 @@ def transforms(suffix, rank):
         yield row(op, sample(SHAPE, dtype), [2] * (rank + 1)).refuses()
 
 
-CASES = [*transforms("", 1), *transforms("2D", 2), *transforms("3D", 3)]
+CASES = [
+    *transforms("", 1),
+    *transforms("2D", 2),
+    *transforms("3D", 3),
+    row("RFFT", sample(4, np.float64), [4]).refuses(),
+    row("IRFFT", sample(3, np.complex128), [4]).refuses(),
+]
