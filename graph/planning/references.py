@@ -42,7 +42,9 @@ def find_rereads(operations: Sequence[Operation], given: Container[Tensor]) -> R
         for tensor in inputs:
             if tensor in origins and variables[origins[tensor]] & earlier:
                 rereads[tensor, operation] = origins[tensor]
-        updated[operation] = earlier | _updates(operation, variables)
+        # A loop's updates reach its Exits only along back edges, so they count from its start.
+        in_loop = in_loops.get(operation._attrs["frame_name"], 0) if kind == "Enter" else 0
+        updated[operation] = earlier | in_loop | _updates(operation, variables)
         ever_updated |= updated[operation]
         if (
             kind not in ("Identity", "Switch", "Enter")
@@ -51,7 +53,7 @@ def find_rereads(operations: Sequence[Operation], given: Container[Tensor]) -> R
             continue
         if kind != "Enter":
             origins.update((output, origin) for output in operation._outputs if output not in given)
-        elif operation._attrs["is_constant"] and variables[origin] & in_loops.get(operation._attrs["frame_name"], 0):
+        elif operation._attrs["is_constant"] and variables[origin] & in_loop:
             rereads[operation._outputs[0], operation] = origin  # The loop takes the reference itself.
             variables[operation._outputs[0]] = variables[origin]
     rereads.update(((tensor, None), origin) for tensor, origin in origins.items() if variables[origin] & ever_updated)

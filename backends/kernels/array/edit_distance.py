@@ -6,6 +6,8 @@ from opwright.backends.algorithms.sparse import require_canonical, sparse_shape
 from opwright.backends.arrays import Array, require
 from opwright.backends.registry import host_kernel
 
+LIMITS = {"EditDistance": "Indices must lie within the shape, in order and without repeats; TensorFlow checks less."}
+
 
 def _sequences(indices: Array, values: Array) -> dict[tuple[int, ...], Array]:
     """By their indices but the last, which only orders the items."""

@@ -57,12 +57,14 @@ def sparse_add(
 @kernel("SparseSparseMaximum", host_inputs=("a_shape", "b_shape"))
 def sparse_maximum(xp: Namespace, *operands: Array) -> tuple[Array, Array]:
     indices, a, b, _ = _aligned(xp, *operands)
+    require_inside(xp, indices, tuple(operands[2].tolist()))
     return indices, xp.maximum(a, b)
 
 
 @kernel("SparseSparseMinimum", host_inputs=("a_shape", "b_shape"))
 def sparse_minimum(xp: Namespace, *operands: Array) -> tuple[Array, Array]:
     indices, a, b, _ = _aligned(xp, *operands)
+    require_inside(xp, indices, tuple(operands[2].tolist()))
     return indices, xp.minimum(a, b)
 
 

@@ -140,7 +140,7 @@ def sparse_split(
     sizes = sparse_shape(indices, values, shape)
     axis = normalize_axis(scalar(split_dim, "split_dim"), len(sizes), "split_dim")
     require(num_split <= sizes[axis], "num_split must be in [1, {}], got {}", sizes[axis], num_split)
-    require_indices(indices[:, axis], sizes[axis], f"indices[:, {axis}]")
+    require_inside(xp, indices, sizes)
     width, wider = divmod(sizes[axis], num_split)
     parts = []
     for part in range(num_split):

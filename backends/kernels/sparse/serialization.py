@@ -14,6 +14,10 @@ from opwright.opdefs import dtypes
 from opwright.opdefs.dtypes import ScalarType
 from opwright.opdefs.errors import InvalidArgumentError
 
+LIMITS = dict.fromkeys(
+    ("SerializeSparse", "SerializeManySparse"), "String values are encoded in other bytes, which TensorFlow also reads."
+)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TensorValue(VariantValue):

@@ -58,6 +58,7 @@ LAYOUT = [
     row("SparseSlice", *A, [0, 0], [-1, 1]).refuses(),
     *(row("SparseSplit", axis, *tensor, num_split=3) for axis in (0, -1) for tensor in (UNSORTED, TEXT, EMPTY)),
     row("SparseSplit", 1, *A, num_split=5).refuses(),
+    row("SparseSplit", 0, [[0, 7]], [1.0], [2, 2], num_split=2).refuses(),
     row("SparseSplit", 2, *A, num_split=1).refuses(),
 ]
 
@@ -69,6 +70,7 @@ ARITHMETIC = [
     row("SparseAdd", *of(np.int8), *of(np.int8, B), np.int8(3)),
     row("SparseAdd", *A, *B[:2], [5, 5], 0.0).refuses(),
     row("SparseAdd", *A, *B, [0.0]).refuses(),
+    *(row(f"SparseSparse{name}", *[[[7]], [1.0], [2]] * 2).refuses() for name in ("Maximum", "Minimum")),
     *(row(f"SparseSparse{name}", *A, *B) for name in ("Maximum", "Minimum")),
     *(
         case

@@ -31,4 +31,7 @@ CASES = [
     row("SparseSliceGrad", sample(2), A, [1], [[0, 1], [2, 0]]).refuses(),
     *map(ragged_rows, (False, True)),
     scenario(encoded_rows_add_up),
+    row("SparseAddGrad", sample(3), A[[0, 0, 1]], B[:0], A[[0, 0, 1]]),
+    row("SparseSliceGrad", sample(2), A[[0, 2, 2]], [1, 1], [[0, 1], [0, 1]]),
+    row("SparseSliceGrad", sample(1), A, [1, 1], [[0, 0]]).refuses(),
 ]

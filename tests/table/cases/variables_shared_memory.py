@@ -48,7 +48,8 @@ def in_a_loop(ref, read, value):
     update = ops.assign_add(enter(ref, "RefEnter"), ops.gather(going_on, enter([0, 1, 2])))
     following = ops.next_iteration(ops.ConcatV2().after(update).build([going_on, enter(read)], enter(0)))
     total.op._inputs = (start, following)
-    return ops.exit(done)
+    result = ops.exit(done)
+    return result, ops.Neg().after(result).build(read)
 
 
 CASES = [another_shape_takes_new_memory, *map(twice, (used_between_updates, fetched, in_a_branch, in_a_loop))]
