@@ -9,7 +9,7 @@ demo: generate
 	$(BIN)/python examples/quickstart.py
 
 test: .venv/references
-	$(BIN)/pytest --numprocesses auto --dist worksteal -rs
+	OPENBLAS_NUM_THREADS=1 OPWRIGHT_MODELS="$(MODELS)" $(BIN)/pytest --numprocesses auto --dist worksteal -rs
 
 check: .venv/dev
 	$(BIN)/ruff check

@@ -1,16 +1,12 @@
-"""Arithmetic with one value per channel, and activations that can work in place."""
+"""Arithmetic with one value per channel."""
 
 import functools
 import math
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
 from opwright.backends.arrays import Array, Namespace
-
-# Takes the namespace, an array, and where to put the result: None for a new array, or the array itself.
-Activation: TypeAlias = Callable[[Namespace, Array, Array], Array]
 
 _LARGE = 1 << 16  # Elements from which a better inner loop repays its set-up.
 _LONG_ROW = 1 << 14

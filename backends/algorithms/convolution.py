@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opwright.backends.algorithms.channels import Activation, largest_divisor, per_channel, repeated
+from opwright.backends.algorithms.channels import largest_divisor, repeated
 from opwright.backends.algorithms.windows import Region, Windows, patches, slide, taps, tiles
 from opwright.backends.arrays import Array, Namespace
 from opwright.backends.cuda import sliding
@@ -21,29 +21,16 @@ _SHORT_RUN = 12  # NumPy copies runs of fewer elements than this more slowly tha
 _LONG_RUN = 1024  # Where the cost of starting einsum's inner loop fades.
 
 
-def convolve(
-    xp: Namespace,
-    x: Array,
-    filters: Array,
-    windows: Windows,
-    bias: Array = None,
-    activation: Activation | None = None,
-) -> Array:
-    """A new contiguous array: `activation(convolution + bias)`. The channels of `x` decide the number of groups."""
+def convolve(xp: Namespace, x: Array, filters: Array, windows: Windows) -> Array:
+    """A new contiguous array. The channels of `x` decide the number of groups."""
     shape = (len(x), *windows.output, filters.shape[-1])
     if not x.size or 0 in shape:
-        y = xp.zeros(shape, x.dtype)
-    elif x.shape[-1] == filters.shape[-2]:
-        y = _dense(xp, x, filters, windows)
-    elif filters.shape[-2] == 1:
-        y = _depthwise(xp, x, filters[..., 0, :], windows)
-    else:
-        y = _grouped(xp, x, filters, windows)
-    if bias is not None:
-        per_channel(xp.add, y, bias, in_place=True)
-    if activation is not None:
-        activation(xp, y, y)
-    return y
+        return xp.zeros(shape, x.dtype)
+    if x.shape[-1] == filters.shape[-2]:
+        return _dense(xp, x, filters, windows)
+    if filters.shape[-2] == 1:
+        return _depthwise(xp, x, filters[..., 0, :], windows)
+    return _grouped(xp, x, filters, windows)
 
 
 def _patch_tiles(xp: Namespace, x: Array, windows: Windows) -> Iterator[tuple[Region, Array]]:

@@ -29,7 +29,7 @@ def if_(cond: Array, input: list[Array], *, then_branch: Function, else_branch: 
 @routing_kernel("Case", "StatelessCase", ignores=("output_shapes",))
 def case(branch_index: Array, input: list[Array], *, branches: tuple[Function, ...]) -> Sequence[Array]:
     index = scalar(branch_index, "branch_index")
-    return branches[index if 0 <= index < len(branches) else -1](*input)  # type: ignore[no-any-return]
+    return branches[index if 0 <= index < len(branches) else -1](*input)
 
 
 @routing_kernel("While", "StatelessWhile", ignores=("output_shapes", "parallel_iterations"))

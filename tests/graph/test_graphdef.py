@@ -62,7 +62,7 @@ def test_an_unknown_op_fails_only_a_run_that_needs_it(load):
         (NEGATED.replace("'x'", "'y'"), "InvalidArgumentError", "cycle"),
         (
             X
-            + f"node {{ name: 'y' op: 'Unpack' input: 'x' attr {FLOAT} attr {{ key: 'num' value {{ i: 9999999999 }} }} }}",
+            + f"node {{ name: 'y' op: 'Unpack' input: 'x' attr {FLOAT} attr {{ key: 'num' value {{ i: 999999 }} }} }}",
             "ResourceExhaustedError",
             "limit",
         ),

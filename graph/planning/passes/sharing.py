@@ -40,4 +40,4 @@ def _content(value: Value) -> Hashable:
     constant = value.constant
     if constant is None or constant.size > _LARGEST_COMPARED_CONSTANT or constant.dtype.kind == "O":
         return value
-    return value.dtype, constant.shape, constant.tobytes()
+    return value.dtype.__name__, constant.shape, constant.tobytes()
