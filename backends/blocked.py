@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from opwright.backends import threads
 from opwright.backends.arrays import Array
 
-BLOCK = 1 << 15  # Elements. A few such blocks fit in a core's L2 cache, and each is worth a call's overhead.
-WORTH_BLOCKING = 2 * BLOCK
+BLOCK = 1 << 17  # Elements. A few such blocks fit in the cache, and a pass over one is worth releasing the GIL for.
+_BLOCKS_PER_THREAD = 8  # Fewer do not repay starting it.
+_NO_BUFFER = np.empty(0)
 
 
 class _Layout(NamedTuple):
@@ -40,18 +42,21 @@ def _layout(shapes: tuple[tuple[int, ...], ...]) -> _Layout | None:
 def in_blocks(
     body: Callable[..., Sequence[Array]], storage: np.dtype[Any], reusable: int | None
 ) -> Callable[..., Array]:
-    """`body` gives a tuple of one result, and may overwrite the operand at the index `reusable`."""
+    """`body` takes the operands and a buffer that it may use for its result, which it gives in a tuple.
+
+    It may overwrite the operand at the index `reusable`.
+    """
 
     def run(*operands: Array) -> Array:
         for operand in operands:
-            if operand.size > WORTH_BLOCKING:
+            if operand.size > BLOCK:
                 return run_large(operands)
-        return body(*operands)[0]
+        return body(*operands, _NO_BUFFER)[0]
 
     def run_large(operands: Sequence[Array]) -> Array:
         layout = _layout(tuple([operand.shape for operand in operands]))
         if layout is None or (reusable is not None and operands[reusable].shape != layout.shape):
-            return body(*operands)[0]
+            return body(*operands, _NO_BUFFER)[0]
         matrices = [operand.reshape(shape) for operand, shape in zip(operands, layout.operand_shapes, strict=True)]
         in_place = reusable is not None and operands[reusable].dtype == storage
         result = matrices[reusable or 0] if in_place else np.empty((layout.rows, layout.width), storage)
@@ -60,15 +65,20 @@ def in_blocks(
         fixed = [len(matrix) == 1 and (matrix.size == 1 or layout.rows < 4 * step) for matrix in matrices]
         tiled = [len(matrix) == 1 and not is_fixed for matrix, is_fixed in zip(matrices, fixed, strict=True)]
         matrices = [matrix.repeat(step, 0) if tile else matrix for matrix, tile in zip(matrices, tiled, strict=True)]
-        for start in range(0, layout.rows, step):
+
+        def run_block(start: int) -> None:
             stop = min(start + step, layout.rows)
             blocks = [
                 matrix if is_fixed else matrix[: stop - start] if tile else matrix[start:stop]
                 for matrix, is_fixed, tile in zip(matrices, fixed, tiled, strict=True)
             ]
-            (block,) = body(*blocks)
-            if not in_place or block is not blocks[reusable or 0]:
-                result[start:stop] = block
+            target = result[start:stop]
+            (block,) = body(*blocks, target)
+            if block is not target:
+                target[...] = block
+
+        starts = range(0, layout.rows, step)
+        threads.share(run_block, starts, min(threads.thread_count(), len(starts) // _BLOCKS_PER_THREAD))
         return result.reshape(layout.shape)
 
     return run

@@ -8,7 +8,7 @@ import numpy as np
 
 from opwright.backends.algorithms.channels import per_channel
 from opwright.backends.arrays import Array
-from opwright.backends.blocked import WORTH_BLOCKING
+from opwright.backends.blocked import BLOCK
 from opwright.backends.kernels.math.ufuncs import UFUNCS
 from opwright.backends.kernels.math.unary import sigmoid
 
@@ -27,7 +27,7 @@ def _broadcasts_into(shape: tuple[int, ...], target: tuple[int, ...]) -> bool:
 
 @functools.cache
 def _zero_buffer(storage: np.dtype[Any]) -> Array:
-    return np.zeros(WORTH_BLOCKING, storage)
+    return np.zeros(BLOCK, storage)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -37,7 +37,7 @@ def _zeros(shape: tuple[int, ...], size: int, storage: np.dtype[Any]) -> Array:
 
 def _relu(x: Array, out: Array = None) -> Array:
     # NumPy vectorises `maximum` of two arrays, and `clip`, but not `maximum` with a number.
-    if x.size > WORTH_BLOCKING:
+    if x.size > BLOCK:
         return x.clip(0, np.inf, out)
     return np.maximum(x, _zeros(x.shape, x.size, x.dtype), out=out)
 
@@ -50,7 +50,7 @@ _ONES = {np.dtype(dtype): np.ones((), dtype) for dtype in (np.float32, np.float6
 
 
 def _sigmoid(x: Array, out: Array = None) -> Array:
-    if not x.ndim or x.size > WORTH_BLOCKING:
+    if not x.ndim or x.size > BLOCK:
         return sigmoid(np, x)
     y = np.negative(x, out)
     return np.reciprocal(np.add(np.exp(y, y), _ONES[y.dtype], y), y)

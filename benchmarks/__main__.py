@@ -44,8 +44,10 @@ def agreed_seconds(work: str, contestant: Measurement, reference: Measurement) -
 def compare(work: str, target: float, contestants: dict[str, Job], rounds: int) -> Row:
     """Contestants take turns, so that a slow minute on the machine falls on all of them."""
     times: dict[str, list[float]] = {name: [] for name in contestants}
-    for _ in range(rounds):
-        measured = {name: measure([job])[0] for name, job in contestants.items()}
+    for turn in range(rounds):
+        # XLA and LiteRT take minutes to compile the networks, and so run once.
+        names = [name for name in contestants if not turn or name in ("opwright", "TensorFlow")]
+        measured = {name: measure([contestants[name]])[0] for name in names}
         for name, measurement in measured.items():
             times[name].append(agreed_seconds(f"{work} in {name}", measurement, measured["TensorFlow"]))
     medians = {name: statistics.median(seconds) for name, seconds in times.items()}
@@ -129,7 +131,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", default="", help="a regular expression for the rows to run")
     parser.add_argument("--models", type=Path, help="a folder of models, each with a case.json")
-    parser.add_argument("--rounds", type=int, default=3, help="how many processes each contestant gets")
+    parser.add_argument("--rounds", type=int, default=5, help="how many processes opwright and TensorFlow get")
     parser.add_argument("--no-rivals", action="store_true", help="leave out XLA and LiteRT")
     parser.add_argument("--write", action="store_true", help="put the results into docs/performance.md")
     options = parser.parse_args()

@@ -6,7 +6,7 @@ import numpy as np
 
 from opwright.backends.arrays import Array
 
-_BLOCK_BYTES = 128 * 1024
+_BLOCK_BYTES = 512 * 1024
 
 
 def in_blocks(formula: Callable[..., object], x: Array, scratch: int = 0) -> Array:

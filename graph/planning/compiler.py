@@ -137,6 +137,7 @@ class Compiler:
             return fuse(step, step.backend)
         place(step.body, CPU)
         reusable = step.inputs.index(step.reusable) if step.reusable else None
+        buffers.add_result_buffer(step.body)
         body = self._generate(step.body, CPU, [] if reusable is None else [step.body.inputs[reusable]])
         return blocked.in_blocks(body, dtypes.storage_of(step.outputs[0].dtype), reusable)
 

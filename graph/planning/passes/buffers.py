@@ -32,11 +32,23 @@ def reuse_buffers(program: Program, owned_inputs: Iterable[Value] = ()) -> None:
         if step.backend is not CPU or len(step.outputs) != 1:
             continue
         result = step.outputs[0]
-        if step.op == "Chain" or (step.op in shortcuts.ON_FLOATS and result.dtype in FLOATS):
+        if step.reusable is None and (step.op == "Chain" or _takes_out(step)):
             candidates = [value for value in step.inputs if dies_at(value, step) and value.dtype is result.dtype]
             step.reusable = next((value for value in candidates if _may_be_large_enough(value, result)), None)
         if _is_fresh(step) or (step.op in RESHAPES and dies_at(step.inputs[0], step)):
             owned.add(result)
+
+
+def add_result_buffer(chain: Program) -> None:
+    """Give the body of a chain one more input, for its last step to write to."""
+    last = chain.steps[-1]
+    chain.inputs.append(Value(last.outputs[0].dtype))
+    if _takes_out(last):
+        last.reusable = chain.inputs[-1]
+
+
+def _takes_out(step: Step) -> bool:
+    return step.op in shortcuts.ON_FLOATS and step.outputs[0].dtype in FLOATS
 
 
 def _is_fresh(step: Step) -> bool:

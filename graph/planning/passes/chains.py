@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from opwright.backends.blocked import WORTH_BLOCKING
+from opwright.backends.blocked import BLOCK
 from opwright.backends.elementwise import ELEMENTWISE_OPS
 from opwright.graph.planning.program import Program, Replacements, Step, Value
 from opwright.graph.shapes.algebra import product
@@ -26,7 +26,7 @@ def form_chains(program: Program, *, any_size: bool = False) -> None:
             continue
         result = step.outputs[0]
         size = product(result.static.shape)
-        if not _is_for_device(step, any_size) and size is not None and size <= WORTH_BLOCKING:
+        if not _is_for_device(step, any_size) and size is not None and size <= BLOCK:
             continue
         ends = {last_of.get(consumer) for consumer in consumers[result]}
         last = ends.pop() if len(ends) == 1 else None

@@ -19,6 +19,7 @@ from opwright.graph.shapes.algebra import product
 FLOATS = (np.float32, np.float64)
 RESHAPES = ("Reshape", "ExpandDims", "Squeeze")
 _SMALL_MATRIX = 1 << 16
+_SMALL_SPLIT = 1 << 13
 _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
 
 
@@ -73,6 +74,11 @@ def _split(step: Step) -> Shortcut | None:
     size = (step.outputs[0].static.shape or ())[axis] or 0
     before = (slice(None),) * (int(axis) % len(value.static.shape))
     pieces = [(*before, slice(index * size, (index + 1) * size)) for index in range(len(step.outputs))]
+    shape = value.static.shape
+    if len(pieces) > 1 and len(shape) == 2 and int(axis) % 2 and 0 < (product(shape) or 0) <= _SMALL_SPLIT:
+        # The gates of a recurrent cell. One copy costs less than NumPy's slower start on each strided piece.
+        split, take = (shape[0], len(pieces), size), operator.itemgetter(*range(len(pieces)))
+        return Shortcut(lambda array: take(array.reshape(split).swapaxes(0, 1).copy()), [value])
     return Shortcut(operator.itemgetter(*pieces), [value])
 
 
@@ -107,10 +113,21 @@ def _row(x: Array, position: Array) -> Array:
     return x[index, ...]
 
 
+def _counter(step: Step) -> Shortcut | None:
+    """NumPy's scalars are several times quicker than its arrays of rank 0, and wrap in the same way."""
+    x, y = step.inputs
+    if x.static.shape != () or y.constant is None or y.constant.ndim or x.dtype not in (np.int32, np.int64):
+        return None
+    combine, operand, asarray = _ON_COUNTERS[step.op], y.constant[()], np.asarray
+    return Shortcut(lambda counter: asarray(combine(counter[()], operand)), [x])
+
+
+_ON_COUNTERS = {"Add": operator.add, "AddV2": operator.add, "Sub": operator.sub, "Less": operator.lt}
 _FINDERS: dict[str, Callable[[Step], Shortcut | None]] = {
     "MatMul": _product,
     "Split": _split,
     "ConcatV2": _concat,
     "StridedSlice": _strided_slice,
+    **dict.fromkeys(_ON_COUNTERS, _counter),
     **dict.fromkeys(RESHAPES, _reshape),
 }

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import opwright as ow
 from opwright import ops
-from opwright.backends.blocked import WORTH_BLOCKING
+from opwright.backends.blocked import BLOCK
 from tests.table.rows import sample
 
 FLOAT, INT = ow.TensorSpec(np.float32), ow.TensorSpec(np.int32)
@@ -132,7 +132,7 @@ def test_other_scales_stay(planned, scale):
     assert planned(x @ sample((3, 3), low=-1) * scale, {x: sample((3, 3))})["Mul"] == 1
 
 
-ROWS = WORTH_BLOCKING // 10 + 3
+ROWS = BLOCK // 10 + 3
 
 
 @pytest.mark.parametrize("other", [(), (1,), (50,), (ROWS, 1), (ROWS, 50), (2, 1, 1), (2, 1, 50), (2, ROWS, 50)])
@@ -144,11 +144,35 @@ def test_a_chain_on_large_tensors_broadcasts_as_its_ops_do(planned, shape, other
     assert planned(result, {x: sample((ROWS, 50)), y: sample(other)})["Chain"] == 1
 
 
+@pytest.mark.parametrize("last", [ops.tanh, ops.softplus])
+def test_a_chain_that_threads_share_gives_every_block_and_no_warning(planned, monkeypatch, last):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    x = placeholder([None])
+    assert planned(last(-ops.exp(x * 100.0)), {x: sample(17 * BLOCK + 5)}) == {
+        "Chain": 1,
+        "Mul": 1,
+        "Exp": 1,
+        "Neg": 1,
+    } | {last.__name__.title(): 1}
+
+
+def test_a_counter_wraps_as_an_array_does(planned):
+    x = placeholder([], np.int32)
+    assert planned(x + 1, {x: 2**31 - 1}) == {"AddV2": 1}
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1])
+def test_slices_splits_and_joins_of_known_shape_keep_their_values(planned, axis):
+    x, row = placeholder([4, 6]), placeholder([], np.int32)
+    first, second = ops.split(axis, x, num_split=2)
+    assert "Pack" not in planned(ops.concat_v2([second, first], axis)[::-1, 1:][row], {x: sample((4, 6)), row: -3})
+
+
 def test_a_failure_in_a_chain_names_its_own_node(graph):
     x, y = placeholder(None), placeholder(None)
     result = ops.exp(ops.add_v2(x, y, name="culprit"))
     with pytest.raises(ow.errors.InvalidArgumentError, match=r"^AddV2 node 'culprit'"):
-        ow.Session(graph).run(result, {x: np.zeros(WORTH_BLOCKING + 1), y: [1, 2]})
+        ow.Session(graph).run(result, {x: np.zeros(BLOCK + 1), y: [1, 2]})
 
 
 def test_a_dead_buffer_is_reused_but_not_one_that_a_view_keeps(graph, planned):

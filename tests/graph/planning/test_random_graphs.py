@@ -16,7 +16,7 @@ class RandomGraph:
 
     def __init__(self, seed):
         self.rng = np.random.default_rng(seed)
-        self.rows = int(self.rng.choice([1, 5, 200, 3000]))
+        self.rows = int(self.rng.choice([1, 5, 200, 6000]))
 
     def pick(self, items):
         # Mostly recent ones, which makes long chains with single consumers.
