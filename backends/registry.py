@@ -11,6 +11,7 @@ import importlib
 import pkgutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any, TypeVar
 
 from opwright.opdefs import registry
@@ -108,17 +109,20 @@ def register_users(op: str, function: Callable[..., Any]) -> None:
     revision += 1
 
 
+def _import_if_present(name: str) -> ModuleType | None:
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name != name:
+            raise
+        return None
+
+
 @functools.cache
 def import_family(package_name: str, family: str) -> None:
     """Import a family's module, or all the modules of its package, for the registrations that they hold."""
     name = f"{package_name}.{family}"
-    try:
-        module = importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        if error.name != name:
-            raise
-        return
-    for submodule in pkgutil.iter_modules(getattr(module, "__path__", [])):
+    for submodule in pkgutil.iter_modules(getattr(_import_if_present(name), "__path__", [])):
         importlib.import_module(f"{name}.{submodule.name}")
 
 
@@ -129,8 +133,10 @@ def import_all_families(package_name: str) -> None:
 
 def find(op: str, device: str = "cpu") -> Kernel | None:
     spec = registry.find(op)
-    if spec and spec.family:
-        import_family(_KERNELS_PACKAGE, spec.family)
+    if spec and spec.family and (op, None) not in _kernels:
+        _import_if_present(f"{_KERNELS_PACKAGE}.{spec.family}")  # A package may bring its commonest kernels itself.
+        if (op, None) not in _kernels:
+            import_family(_KERNELS_PACKAGE, spec.family)
         if (op, None) not in _kernels:  # A kernel may sit with a sibling from another family.
             import_all_families(_KERNELS_PACKAGE)
     return _kernels.get((op, device)) or _kernels.get((op, None))
