@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from opwright.graph.attrs import PYTHON_OBJECT
+from opwright.graph.captured_state import stand_in_nodes
 from opwright.graph.function_graph import FunctionGraph
 from opwright.graph.graph import Graph
 from opwright.graph.operation import Operation
@@ -20,20 +21,19 @@ PRODUCER = 2474  # The GraphDef version of TensorFlow 2.22, whose OpDefs these a
 
 
 def encode_graph(graph: Graph) -> Message:
-    for local, outside in graph._capture_sources.items():
-        if local._dtype in dtypes.HANDLES:
-            raise FailedPreconditionError(
-                f"the node {local.op.name!r} stands for {outside._value.item(0)!r}, whose state a GraphDef cannot "
-                "hold; ow.export_saved_model saves a function with its variables"
-            )
+    replaced = {
+        local.op: stand_in_nodes(local.op, outside._value.item(0))
+        for local, outside in graph._capture_sources.items()
+        if local._dtype in dtypes.HANDLES
+    }
     graph_def = protos.GraphDef()
     encoder = _Encoder(graph_def)
     if graph._library is not None:  # Loaded nodes, functions and unknown fields go back as they came.
         graph_def.CopyFrom(graph._library.graph_def)
         encoder.taken_names.update(graph._library.definitions)
     for operation in graph._operations:
-        if operation._node is None:
-            encoder.write_node(operation, graph_def.node.add(), _graph_reference)
+        for written in replaced.get(operation, [operation]) if operation._node is None else ():
+            encoder.write_node(written, graph_def.node.add(), _graph_reference)
     encoder.write_functions()
     if graph._library is None:
         graph_def.versions.producer = encoder.producer

@@ -136,6 +136,27 @@ def test_tensorflow_runs_a_graph_built_here(tf):
         assert session.run("y:0", {"x:0": [1, 2]}).tolist() == [2, 4, 6]
 
 
+def test_a_captured_variable_is_saved_with_its_value(tf):
+    total = ow.Variable(np.float32([1, 2]))
+    with ow.Graph() as graph:
+        ow.constant(0, name="captured/VarHandleOp")
+        ops.identity(total.assign_add([10.0, 10.0]), name="y")
+    saved = graph.to_bytes()
+    with tf.Graph().as_default(), tf.compat.v1.Session() as theirs:
+        tf.graph_util.import_graph_def(tf.compat.v1.GraphDef.FromString(saved), name="")
+        for session in (theirs, ow.Session(ow.Graph.from_bytes(saved))):
+            assert [session.run("y:0").tolist() for _ in range(2)] == [[11, 12], [21, 22]]
+    assert total.numpy().tolist() == [1, 2]
+
+
+def test_other_captured_state_is_refused_by_name():
+    array = ops.tensor_array_v3(1, dtype=np.float32)
+    with ow.Graph() as graph:
+        ops.tensor_array_size_v3(array.handle, 0.0)
+    with pytest.raises(ow.errors.FailedPreconditionError, match=r"'captured' stands for <TensorArray"):
+        graph.to_bytes()
+
+
 @settings(derandomize=True, deadline=None, database=None, max_examples=400)
 @given(st.data())
 def test_a_damaged_graph_runs_or_gives_one_of_our_errors(data):
