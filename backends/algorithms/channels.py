@@ -1,4 +1,4 @@
-"""Arithmetic with one value per channel."""
+"""Arithmetic with one value per channel, and the rectifiers."""
 
 import functools
 import math
@@ -46,13 +46,13 @@ def channel_sums(xp: Namespace, x: Array) -> Array:
     return rows.sum(0, x.dtype)
 
 
-def relu(xp: Namespace, x: Array, out: Array = None) -> Array:
+def relu(xp: Namespace, x: Array) -> Array:
     if xp is np and x.size > 4096 and x.dtype.kind == "f":
-        return x.clip(0, math.inf, out)  # Vectorised, which the maximum with a scalar is not.
-    return xp.maximum(x, 0, out=out)
+        return x.clip(0, math.inf)  # Vectorised, which the maximum with a scalar is not.
+    return xp.maximum(x, 0)
 
 
-def relu6(xp: Namespace, x: Array, out: Array = None) -> Array:
+def relu6(xp: Namespace, x: Array) -> Array:
     if xp is np:
-        return x.clip(0, 6, out)
-    return xp.minimum(xp.maximum(x, 0), 6, out=out)
+        return x.clip(0, 6)
+    return xp.minimum(xp.maximum(x, 0), 6)

@@ -3,9 +3,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from opwright.backends.algorithms.channels import relu, relu6
 from opwright.backends.algorithms.convolution import convolve, filter_gradient
 from opwright.backends.algorithms.windows import slide, tiles
+from opwright.backends.shortcuts import Epilogue
 from tests.table.rows import sample
 
 ONES = (1, 1)
@@ -13,14 +13,15 @@ ONES = (1, 1)
 
 @pytest.mark.parametrize("filter_shape", [(1, 1, 8, 8), (3, 3, 8, 8), (3, 3, 1, 8), (3, 3, 2, 8)])
 @pytest.mark.parametrize("size", [5, 100])
-@pytest.mark.parametrize(("activation", "ceiling"), [(relu, np.inf), (relu6, 6)])
+@pytest.mark.parametrize(("activation", "ceiling"), [("Relu", np.inf), ("Relu6", 6)])
 def test_fused_padding_bias_and_activation_equal_separate_steps(filter_shape, size, activation, ceiling):
     x, filters, bias = sample((1, size, size, 8)), sample(filter_shape), sample(8)
     x.flags.writeable = filters.flags.writeable = bias.flags.writeable = False
     pads = ((0, 1), (2, 1))
     padded = np.pad(x, [(0, 0), *pads, (0, 0)])
     plain = convolve(np, padded, filters, slide(padded.shape[1:3], filter_shape[:2], ONES, ONES, "VALID"))
-    fused = convolve(np, x, filters, slide((size, size), filter_shape[:2], ONES, ONES, pads), bias, activation)
+    windows = slide((size, size), filter_shape[:2], ONES, ONES, pads)
+    fused = Epilogue(bias, activation).after(lambda x, filters: convolve(np, x, filters, windows))(x, filters)
     np.testing.assert_allclose(fused, (plain + bias).clip(0, ceiling), atol=1e-5)
 
 
