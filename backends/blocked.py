@@ -44,7 +44,7 @@ def in_blocks(
 ) -> Callable[..., Array]:
     """`body` takes the operands and a buffer that it may use for its result, which it gives in a tuple.
 
-    It may overwrite the operand at the index `reusable`.
+    It may overwrite the operand at the index `reusable`, which has the result's dtype.
     """
 
     def run(*operands: Array) -> Array:
@@ -58,8 +58,7 @@ def in_blocks(
         if layout is None or (reusable is not None and operands[reusable].shape != layout.shape):
             return body(*operands, _NO_BUFFER)[0]
         matrices = [operand.reshape(shape) for operand, shape in zip(operands, layout.operand_shapes, strict=True)]
-        in_place = reusable is not None and operands[reusable].dtype == storage
-        result = matrices[reusable or 0] if in_place else np.empty((layout.rows, layout.width), storage)
+        result = np.empty((layout.rows, layout.width), storage) if reusable is None else matrices[reusable]
         step = BLOCK // layout.width
         # NumPy is twice as fast on operands of one shape as on a short row that it must repeat.
         fixed = [len(matrix) == 1 and (matrix.size == 1 or layout.rows < 4 * step) for matrix in matrices]

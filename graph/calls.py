@@ -101,11 +101,14 @@ def resolve(spec: OpSpec, given: Mapping[str, Any], input_dtypes: Sequence[Scala
     return Call(spec, attrs)
 
 
+def plain_form(op: str) -> str:
+    """The name "If" for StatelessIf too, and so on: the forms differ only in whether their functions have effects."""
+    return op.removeprefix("Stateless").removeprefix("Stateful")
+
+
 def mismatch_with_functions(op: str, attrs: Mapping[str, Any]) -> str | None:
     """How the functions of a call, a branch or a loop fail to fit its tensors, which no OpDef can express."""
-    for name, input_attr, output_attr in _FUNCTION_SIGNATURES.get(
-        op.removeprefix("Stateless").removeprefix("Stateful"), ()
-    ):
+    for name, input_attr, output_attr in _FUNCTION_SIGNATURES.get(plain_form(op), ()):
         for body in attrs[name] if isinstance(attrs[name], tuple) else [attrs[name]]:
             takes, gives = (tuple(tensor._dtype for tensor in tensors) for tensors in (body.inputs, body.outputs))
             if takes != attrs[input_attr]:

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from opwright.backends.algorithms.strided_slices import MASK_ATTRS
 from opwright.graph.apply import apply
 from opwright.graph.tensor import Tensor
-
-_MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
 
 
 def _position(value: Any) -> Any:
@@ -25,7 +24,7 @@ def _position(value: Any) -> Any:
 
 def strided_slice(tensor: Tensor, index: Any) -> Tensor:
     begin, end, strides = [], [], []
-    masks = dict.fromkeys(_MASKS, 0)
+    masks = dict.fromkeys(MASK_ATTRS, 0)
     for place, item in enumerate(index if isinstance(index, tuple) else (index,)):
         start, stop, step, flagged = 0, 0, 1, []
         if item is Ellipsis:

@@ -62,3 +62,9 @@ def _rebuild(structure: Any, leaves: Iterator[Any]) -> Any:
 def map_leaves(function: Callable[[Any], Any], nest: Any) -> Any:
     leaves, structure = flatten(nest)
     return unflatten(structure, [function(leaf) for leaf in leaves])
+
+
+class Label(str):
+    """A leaf that shows without quotes when its nest is printed."""
+
+    __repr__ = str.__str__

@@ -206,14 +206,10 @@ def _common(first: Leaf, second: Leaf, subject: str = "", here: str = "", there:
     raise TypeError(f"{subject} {_outline(first)} {here} but {_outline(second)} {there}; they must match, so {advice}")
 
 
-class _Text(str):
-    __repr__ = str.__str__
-
-
 def _outline(nest: Any) -> str:
-    def describe(leaf: Any) -> _Text:
+    def describe(leaf: Any) -> nests.Label:
         if isinstance(leaf, Tensor):
-            return _Text(dtypes.name_of(leaf._dtype))
-        return _Text(repr(leaf) if leaf is None or isinstance(leaf, Wrapper) else type(leaf).__name__)
+            return nests.Label(dtypes.name_of(leaf._dtype))
+        return nests.Label(repr(leaf) if leaf is None or isinstance(leaf, Wrapper) else type(leaf).__name__)
 
     return repr(nests.map_leaves(describe, nest))

@@ -86,10 +86,6 @@ def host_call(fn: Callable[..., object], inputs: Sequence[object], dtypes: Seque
     return results
 
 
-class _Text(str):
-    __repr__ = str.__str__
-
-
 def print(*values: object) -> Operation:
     """Write the values to standard output when the computation gets here. Tensors may be in tuples, lists or dicts.
 
@@ -113,9 +109,9 @@ def _formatted(value: object) -> Any:
         if not isinstance(leaf, Tensor):
             return leaf
         if leaf._dtype in HANDLES:
-            return _Text(f"<{name_of(leaf._dtype)}>")
+            return nests.Label(f"<{name_of(leaf._dtype)}>")
         tensors.append(leaf)
-        return _Text(placeholder)
+        return nests.Label(placeholder)
 
     template = str(_mark_in_order(mark, value))
     attrs = {"template": template, "placeholder": placeholder, "summarize": _PRINTED_EDGE_ITEMS}

@@ -8,7 +8,8 @@ from typing import TypeAlias
 from opwright.backends.arrays import Array, require
 from opwright.opdefs.errors import InvalidArgumentError
 
-Masks: TypeAlias = tuple[int, int, int, int, int]  # Of begin, end, ellipsis, new axis and shrink.
+MASK_ATTRS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
+Masks: TypeAlias = tuple[int, int, int, int, int]  # Their values, in that order.
 Index: TypeAlias = tuple[int | slice | EllipsisType | None, ...]
 
 _MAX_ENTRIES = 31

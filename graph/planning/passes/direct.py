@@ -20,7 +20,6 @@ FLOATS = (np.float32, np.float64)
 RESHAPES = ("Reshape", "ExpandDims", "Squeeze")
 _SMALL_MATRIX = 1 << 16
 _SMALL_SPLIT = 1 << 13
-_MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
 
 
 class Shortcut(NamedTuple):
@@ -92,7 +91,7 @@ def _concat(step: Step) -> Shortcut | None:
 
 def _strided_slice(step: Step) -> Shortcut | None:
     x, begin, *_ = step.inputs
-    masks: Any = tuple(step.attrs[name] for name in _MASKS)
+    masks: Any = tuple(step.attrs[name] for name in strided_slices.MASK_ATTRS)
     if not x.static.shape:
         return None
     if (bounds := _constants(step.inputs[1:])) is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from opwright.graph.calls import plain_form
 from opwright.graph.function_graph import FunctionGraph
 from opwright.graph.planning import builtin_steps
 from opwright.graph.planning.lowering import lower_function
@@ -48,7 +49,7 @@ class _Inliner:
             inner: list[Step] = []
             step.body.outputs = self.splice(step.body, step.body.inputs, (), inner)
             step.body.steps = inner
-        kind = step.op.removeprefix("Stateless").removeprefix("Stateful")
+        kind = plain_form(step.op)
         if kind not in ("PartitionedCall", "If", "While") or step.spec is None or step.source._device:
             return None
         bodies = [step.attrs[name] for name in step.spec.function_attrs]
